@@ -1,0 +1,94 @@
+"""Small array operations that the core, the simulator and training share."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def rescale(image: Array, size: tuple[int, int]) -> Array:
+    """Resize to (width, height). Halving first averages like INTER_AREA, in a tenth of its time."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return image if size_of(image) == size else cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+
+
+def rescale_labels(labels: Array, size: tuple[int, int]) -> Array:
+    return cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def size_of(image: Array) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]
+
+
+def scaled_size(image: Array, factor: float) -> tuple[int, int]:
+    return max(1, round(image.shape[1] * factor)), max(1, round(image.shape[0] * factor))
+
+
+def _disc(radius_px: float) -> Array:
+    y, x = np.ogrid[-int(radius_px) : int(radius_px) + 1, -int(radius_px) : int(radius_px) + 1]
+    return np.asarray(x * x + y * y <= (radius_px + 0.45) ** 2, np.uint8)
+
+
+def grow(mask: Array, radius_px: float) -> Array:
+    """A boolean mask, dilated by a disc."""
+    if radius_px > 12:  # from here on the distance transform is the quicker
+        return np.asarray(depth(~mask) <= radius_px)
+    return cv2.dilate(mask.view(np.uint8), _disc(radius_px)).view(bool)
+
+
+def shrink(mask: Array, radius_px: float) -> Array:
+    return ~grow(~mask, radius_px)
+
+
+def depth(mask: Array) -> Array:
+    """For each pixel of a boolean mask, the distance in pixels to the nearest one outside it."""
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
+
+
+class Pieces(NamedTuple):
+    """The connected pieces of a mask. Piece `i` is `labels == i + 1`."""
+
+    labels: Array
+    boxes: Array  # x, y, width, height
+    areas: Array
+
+    def window(self, index: int) -> tuple[slice, slice]:
+        x, y, width, height = self.boxes[index].tolist()
+        return slice(y, y + height), slice(x, x + width)
+
+    def alone(self, index: int) -> Array:
+        """One piece's mask, within its window."""
+        return np.asarray(self.labels[self.window(index)] == index + 1)
+
+    def select(self, chosen: Array) -> Array:
+        return np.concatenate([[False], chosen]).take(self.labels)
+
+    def count_in(self, mask: Array) -> Array:
+        """How many pixels of each piece lie in another mask."""
+        return np.bincount(self.labels[mask], minlength=len(self.areas) + 1)[1:]
+
+
+def pieces_of(mask: Array, connectivity: int = 8) -> Pieces:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
+    return Pieces(labels, stats[1:, :4], stats[1:, 4])
+
+
+def outlines(mask: Array) -> list[Array]:
+    """The outer contour of each piece, as x, y rows."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return [contour[:, 0] for contour in contours]
+
+
+def fill_holes(mask: Array) -> Array:
+    filled = np.zeros(mask.shape, np.uint8)
+    cv2.drawContours(filled, outlines(mask), -1, 1, cv2.FILLED)
+    return filled.view(bool)
+
+
+def transform(affine: Array, points: Array) -> Array:
+    """Apply a 2 x 3 affine to x, y rows."""
+    return np.asarray(points @ affine[:, :2].T + affine[:, 2])

@@ -1,0 +1,1 @@
+"""From a preview to scores for tissue and for each kind of artifact."""

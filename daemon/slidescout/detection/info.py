@@ -1,0 +1,47 @@
+"""What a model says about itself, in its ONNX metadata."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from slidescout.schema import Record
+
+METADATA_KEY = "slidescout"
+
+Output = Literal["tissue", "pen", "bubble", "dirt", "edge", "not_glass"]
+
+
+class Thresholds(Record):
+    """Probabilities at which the network's outputs are cut."""
+
+    mask: float = Field(0.5, gt=0, lt=1)
+    """Tissue, for the mask."""
+    scan: float = Field(0.15, gt=0, lt=1)
+    """Tissue, for the scan: lower, since doubt enlarges the scan."""
+    firm: float = Field(0.9, gt=0, lt=1)
+    """Tissue that can carry a focus point."""
+    artifact: float = Field(0.5, gt=0, lt=1)
+    """An artifact, for the list and the verdict."""
+    avoid: float = Field(0.2, gt=0, lt=1)
+    """An artifact, for focus points and blank fields to keep off."""
+
+
+class ModelInfo(Record):
+    format: Literal[1] = 1
+    outputs: tuple[Output, ...]
+    """The name of each channel of logits, in order."""
+    um_per_px: float | None = Field(None, ge=10, le=200)
+    """The scale that the network works at."""
+    input_size: tuple[PositiveInt, PositiveInt] | None = None
+    """Or the width and height that every preview is stretched to, long side across."""
+    multiple: int = Field(64, ge=1, le=256)
+    """The input's sides are padded to a multiple of this."""
+    thresholds: Thresholds = Thresholds()
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if "tissue" not in self.outputs:
+            raise ValueError("outputs must include tissue")
+        if (self.um_per_px is None) == (self.input_size is None):
+            raise ValueError("give either um_per_px or input_size")
+        return self

@@ -1,0 +1,41 @@
+"""The errors that users can meet. Each `code` is stable, and travels on the wire."""
+
+
+class SlideScoutError(Exception):
+    """Something that the user can put right. The message names the cause."""
+
+    code = "internal"
+
+
+class BadRequest(SlideScoutError):
+    code = "bad_request"
+
+
+class BadImage(SlideScoutError):
+    code = "bad_image"
+
+
+class TooLarge(SlideScoutError):
+    code = "too_large"
+
+
+class Busy(SlideScoutError):
+    code = "busy"
+
+
+class BadSettings(SlideScoutError):
+    """A settings, calibration, annotation, key or model file cannot be used."""
+
+    code = "bad_settings"
+
+
+class NoReply(SlideScoutError):
+    """The daemon did not answer before the client's deadline."""
+
+    code = "no_reply"
+
+
+def error_for(code: str, message: str) -> SlideScoutError:
+    """The exception that a reply's error stands for."""
+    kinds = {kind.code: kind for kind in SlideScoutError.__subclasses__()}
+    return kinds.get(code, SlideScoutError)(message)

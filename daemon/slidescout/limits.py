@@ -1,0 +1,13 @@
+"""What SlideScout refuses, so that no input can exhaust its time or memory. docs/protocol.md states them."""
+
+MIN_PIXELS, MAX_PIXELS = 10_000, 64 * 2**20
+MIN_SIDE_PX = 16
+MAX_IMAGE_BYTES = 400 * 2**20  # the largest image, in 16-bit colour, uncompressed
+MAX_HEADER_BYTES = 8 * 2**20
+MIN_UM_PER_PX, MAX_UM_PER_PX = 0.5, 1000.0
+MAX_FRAME_MM2, MAX_FRAME_SIDE_MM = 12_000, 250  # room for a 102 x 76 mm slide and its holder
+MAX_TILES = 1_000_000
+MAX_POLYGON_POINTS = 100_000
+MAX_FOCUS_POINTS = 5_000
+
+SLIDE_WIDTH_UM = 25_000.0  # with no scale given, the short side of the image is taken to be this
