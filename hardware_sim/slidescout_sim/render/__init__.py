@@ -1,0 +1,1 @@
+"""Draws whole slides with their truth. Sizes here are in millimetres, as they are on a bench."""

@@ -1,0 +1,181 @@
+"""Drawn artifacts: felt pen, bubbles, dirt and print. `mm` is the number of pixels in a millimetre."""
+
+import colorsys
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from slidescout.arrays import Array
+from slidescout_sim.labelled import Artifact
+from slidescout_sim.render.canvas import Stamp, mark
+from slidescout_sim.render.texture import (
+    Shape,
+    blur,
+    chance,
+    fractal,
+    lettering,
+    log_uniform,
+    loop,
+    noise,
+    paint,
+    sheet_for,
+    trace,
+    turned,
+    wander,
+)
+
+
+def weighted(sheet: Array, weight: Array | float) -> Array:
+    return np.asarray((sheet * np.clip(weight, 0, 1)).astype(np.uint8))
+
+
+def ink_colour(rng: Generator) -> Array:
+    """Black, the usual blue, green and red, or any other colour, pink and purple among them."""
+    if chance(rng, 0.25):
+        return rng.uniform(0.02, 0.2) * rng.uniform(0.7, 1.3, 3)
+    hue = rng.choice([0.62, 0.62, 0.43, 0.47, 0.99]) + rng.normal(0, 0.025) if chance(rng, 0.7) else rng.random()
+    return np.array(colorsys.hsv_to_rgb(hue % 1, rng.uniform(0.7, 1), rng.uniform(0.3, 0.92)))
+
+
+def pen_ring(rng: Generator, mm: float, radius_mm: float) -> Stamp:
+    return _ink(rng, mm, [loop(rng, radius_mm * mm, 0.15, rng.uniform(0.8, 1), rng.uniform(1, 1.1))])
+
+
+def pen(rng: Generator, mm: float) -> Stamp:
+    """A ring, an arc, a box, a stroke, a row of dots or some writing."""
+    size = log_uniform(rng, 2, 11) * mm
+    ring = loop(rng, size, rng.uniform(0.1, 0.5), rng.uniform(0.5, 1), rng.uniform(0.4, 1.1))
+    match rng.integers(7):
+        case 0 | 1:
+            return _ink(rng, mm, [ring])
+        case 2:
+            return _ink(rng, mm, [ring[[0, 30, 60, 90, 0]]])
+        case 3:
+            return _ink(
+                rng, mm, [np.array([dot, dot + rng.normal(0, 0.15 * mm, 2)]) for dot in ring[:: rng.integers(10, 70)]]
+            )
+        case 4:
+            letters = range(rng.integers(1, 5))
+            return _ink(rng, mm, [wander(rng, 7 * mm, 2.2) + np.array([3.2 * mm * i, 0]) for i in letters], 0.6)
+        case _:
+            return _ink(rng, mm, [wander(rng, 2 * size, rng.uniform(0.03, 0.5)) for _ in range(rng.integers(1, 3))])
+
+
+def _ink(rng: Generator, mm: float, paths: list[Array], thinner: float = 1.0) -> Stamp:
+    width = log_uniform(rng, 0.35, 1.9) * mm * thinner
+    sheet, paths = sheet_for(paths, width)
+    for path in paths:
+        trace(sheet, path, width)
+    sheet = blur(sheet, rng.uniform(0.01, 0.07) * mm)
+    density = rng.uniform(0.55, 1.15) + rng.uniform(0.02, 0.18) * noise(rng, sheet.shape, rng.uniform(1, 5) * mm)
+    if chance(rng, 0.5):  # a drying nib leaves streaks along the stroke
+        streaks = np.zeros_like(sheet)
+        for path in paths * 4:
+            trace(streaks, path + rng.normal(0, width / 4, 2), width / 7, rng.uniform(30, 130))
+        density -= streaks / np.float32(255)
+    if chance(rng, 0.4):  # ink gathers at the rim
+        density += (255 - blur(sheet, width / 5)) / np.float32(255)
+    if chance(rng, 0.2):  # and rubs off
+        density *= np.clip(fractal(rng, sheet.shape, mm, 0.8) + 1.7, 0.15, 1)
+    return mark(weighted(sheet, np.maximum(density, 0.15)), ink_colour(rng), Artifact.PEN, sheet > 70)
+
+
+def bubble(rng: Generator, mm: float, radius_mm: float | None = None) -> Stamp:
+    """Air under the coverslip, or the tide line that dried glue leaves: a dark rim round nearly clear glass."""
+    radius = (radius_mm or log_uniform(rng, 0.15, 6)) * mm
+    wobble = rng.uniform(0, 0.08) if chance(rng, 0.45) else rng.uniform(0.1, 0.7)
+    width = min(log_uniform(rng, 0.03, 0.25) * mm, radius / 2)
+    inside, (outline,) = sheet_for([loop(rng, radius, wobble, 1 - min(0.7, wobble * rng.uniform(0, 1.5)))], 2 * width)
+    rim = np.zeros_like(inside)
+    paint(inside, outline)
+    trace(rim, outline, width)
+    where = (inside > 100) | (rim > 60)
+    if chance(rng, 0.25):  # glue draws back in fingers
+        fingers = np.abs(noise(rng, rim.shape, rng.uniform(0.5, 1.5) * mm)) < rng.uniform(0.04, 0.12)
+        rim = np.maximum(rim, weighted(inside, fingers * rng.uniform(0.3, 1)))
+    broken = rng.uniform(0.3, 0.6) if chance(rng, 0.45) else 0.08
+    rim = weighted(rim, 0.75 + broken * fractal(rng, rim.shape, 0.6 * mm, 0.9))
+    haze = log_uniform(rng, 0.01, 0.25) * (
+        1 + rng.uniform(0, 0.4) * noise(rng, rim.shape, log_uniform(rng, 0.1, 3) * mm)
+    )
+    cover = np.maximum(blur(rim, rng.uniform(0, 0.04) * mm), weighted(inside, haze))
+    return mark(cover, rng.uniform(0, 0.7) * rng.uniform(0.95, 1.05, 3), Artifact.BUBBLE, where)
+
+
+def _grime(rng: Generator) -> Array:
+    """Grey, or a little brown."""
+    return np.asarray(rng.uniform(0, 0.2) + np.array([1, 0.55, 0]) * (rng.uniform(0, 0.25) if chance(rng, 0.3) else 0))
+
+
+def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
+    """Specks, crumbs, specks out of focus, and fibres."""
+    sheet, limits = np.zeros(shape[:2], np.uint8), np.array(shape[1::-1])
+    count = rng.poisson(per_cm2 * limits.prod() / (10 * mm) ** 2)
+    darkest = log_uniform(rng, 50, 400)
+    places = rng.random((count, 2)) * limits
+    radii = (0.018 * mm * np.exp(rng.exponential(0.55, count))).clip(max=0.28 * mm)
+    for place, radius, value in zip(places, radii, (darkest * rng.uniform(0.2, 1, count)).clip(max=255), strict=True):
+        if radius > 0.08 * mm:
+            paint(sheet, loop(rng, radius, 0.9, rng.uniform(0.3, 1)) + place, value)
+        else:
+            centre = int(place[0] * 8), int(place[1] * 8)
+            cv2.circle(sheet, centre, int(radius * 8), value * min(1, radius + 0.3), cv2.FILLED, cv2.LINE_AA, 3)
+    for _ in range(rng.poisson(1 + count / 60)):
+        fibre = wander(rng, log_uniform(rng, 0.3, 5) * mm, rng.uniform(0.1, 1.3)) + rng.random(2) * limits
+        trace(sheet, fibre, log_uniform(rng, 0.015, 0.08) * mm, min(255, darkest * rng.uniform(0.3, 1)))
+    sheet = blur(sheet, log_uniform(rng, 0.01, 0.06) * mm)
+    return mark(sheet, _grime(rng), Artifact.DIRT, sheet > 9)
+
+
+def smudge(rng: Generator, mm: float) -> Stamp:
+    """A fingerprint, a wiped smear, a patch of grit or a soft blot."""
+    style = rng.integers(4)
+    radius = (rng.uniform(3, 7) if style == 0 else log_uniform(rng, 0.3, 3.5)) * mm
+    sheet, (outline,) = sheet_for([loop(rng, radius, 0.4, rng.uniform(0.4, 1))], radius / 2)
+    paint(sheet, outline)
+    small = cv2.resize(sheet, (24, 24), interpolation=cv2.INTER_AREA)
+    sheet = cv2.resize(blur(small, 2), sheet.shape[::-1])
+    if style == 0:
+        y, x = np.ogrid[: sheet.shape[0], : sheet.shape[1]]
+        distance = np.hypot(x - radius * rng.uniform(0, 3), y - radius) + 0.3 * mm * noise(rng, sheet.shape, 3 * mm)
+        ridges = np.sin(distance * 2 * np.pi / (rng.uniform(0.35, 0.55) * mm))
+        pattern = (ridges + 0.5 * noise(rng, sheet.shape, 0.15 * mm)).clip(0) * log_uniform(rng, 0.04, 0.3)
+    elif style == 1:
+        streaks = noise(rng, sheet.shape, rng.uniform(0.5, 2) * mm, 0.08 * mm) + 0.7 * fractal(
+            rng, sheet.shape, mm, 0.9
+        )
+        pattern = streaks.clip(0) * log_uniform(rng, 0.06, 0.5)
+    elif style == 2:
+        grit = fractal(rng, sheet.shape, rng.uniform(0.2, 0.6) * mm, 0.9) - rng.uniform(0.6, 1.8)
+        pattern = grit.clip(0) * log_uniform(rng, 0.2, 1.5)
+    else:
+        pattern = np.float32(log_uniform(rng, 0.02, 0.14))
+    cover = weighted(sheet, pattern)
+    return mark(cover, _grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)
+
+
+def plus_sign(rng: Generator, mm: float) -> Stamp:
+    """The cross that marks a charged slide."""
+    arm, width = rng.uniform(0.7, 1.5) * mm, rng.uniform(0.25, 0.7) * mm
+    tilt = np.pi / 4 if chance(rng, 0.15) else 0
+    bar = np.array([[-arm, -width / 2], [arm, -width / 2], [arm, width / 2], [-arm, width / 2]])
+    sheet, bars = sheet_for([turned(bar, tilt), turned(bar, tilt + np.pi / 2)], width)
+    for outline in bars:
+        paint(sheet, outline)
+    return _printed(rng, blur(sheet, rng.uniform(0.02, 0.1) * mm))
+
+
+def brand(rng: Generator, mm: float) -> Stamp:
+    """A maker's name, or the ring printed on a cytology slide."""
+    if chance(rng, 0.12):
+        sheet, (ring,) = sheet_for([loop(rng, rng.uniform(3, 10) * mm, 0)], mm)
+        trace(sheet, ring, rng.uniform(0.15, 0.7) * mm)
+        return _printed(rng, sheet)
+    sheet = lettering(rng, rng.uniform(1.2, 3.5) * mm, int(rng.integers(2, 12)))
+    return _printed(rng, np.ascontiguousarray(np.rot90(sheet, rng.integers(4))))
+
+
+def _printed(rng: Generator, sheet: Array) -> Stamp:
+    colour = ink_colour(rng) if chance(rng, 0.2) else log_uniform(rng, 0.02, 0.7)
+    return mark(sheet, colour, Artifact.PRINT, sheet > 50)

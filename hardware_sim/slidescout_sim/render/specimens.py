@@ -1,0 +1,127 @@
+"""How each kind of specimen lies on the glass."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from slidescout.arrays import Array
+from slidescout.schema import Box
+from slidescout_sim.render.canvas import Canvas
+from slidescout_sim.render.stains import restain
+from slidescout_sim.render.texture import (
+    blur,
+    chance,
+    fractal,
+    log_uniform,
+    loop,
+    noise,
+    paint,
+    sheet_for,
+    trace,
+    turned,
+    wander,
+)
+from slidescout_sim.render.tissue import Cutting, TissueSource
+
+
+def somewhere(rng: Generator, area: Box, size_px: Array | float = 0.0) -> Array:
+    """A centre for something of that size, inside the area as far as it fits."""
+    slack = np.maximum(np.subtract(area[2:], area[:2]) - size_px, 0) / 2
+    return np.asarray(np.add(area[:2], area[2:]) / 2 + rng.uniform(-1, 1, 2) * slack)
+
+
+def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Cutting, most: int) -> None:
+    """Lay one cutting, or several levels of it side by side as they come off the ribbon."""
+    stamp = cutting.stamp(restain(rng, cutting.typical_density()))
+    size = np.array(cutting.tissue.shape[::-1], float)
+    pitch = size[0] * rng.uniform(0.95, 1.5)
+    count = int(np.clip((area[2] - area[0]) // pitch, 1, rng.integers(1, most + 1)))
+    middle = somewhere(rng, area, size + np.array([pitch * (count - 1), 0]))
+    for level in range(count):
+        canvas.lay(stamp, middle + np.array([pitch * (level - (count - 1) / 2), rng.normal(0, 0.5 * canvas.mm)]))
+
+
+def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
+    cutting = source.section(rng, canvas.mm, rng.uniform(9, 27))
+    _lay_levels(rng, canvas, area, cutting.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
+    if chance(rng, 0.25):  # a control, or a second block, stained its own way
+        _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 8)).turned(rng.uniform(0, 360)), 1)
+
+
+def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
+    if chance(rng, 0.45):
+        _lay_levels(rng, canvas, area, needle_cores(rng, canvas.mm, source, int(rng.integers(1, 4))), 4)
+        return
+    for _ in range(rng.integers(1, 4)):
+        _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 7)).turned(rng.uniform(0, 360)), 4)
+
+
+def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Cutting:
+    width, path = rng.uniform(0.5, 1.4) * mm, wander(rng, rng.uniform(7, 19) * mm, rng.uniform(0.08, 0.4))
+    across = turned((path[-1] - path[0]) / np.linalg.norm(path[-1] - path[0]), np.pi / 2) * (width + 1.5 * mm)
+    sheet, paths = sheet_for([turned(path, rng.normal(0, 0.08)) + across * i for i in range(count)], width)
+    for line in paths:
+        trace(sheet, line, width)
+    return source.fabric(rng, mm, sheet.shape).cut_to(_ragged(rng, mm, sheet, width / 4, 55))
+
+
+def _ragged(rng: Generator, mm: float, sheet: Array, reach_px: float, strength: float) -> Array:
+    soft = blur(sheet, reach_px)
+    torn = (soft + strength * fractal(rng, sheet.shape, 0.9 * mm, 0.7) > 140) & (soft > 60)
+    return blur(torn.view(np.uint8) * np.uint8(255), max(0.02 * mm, 0.5))
+
+
+def tma(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
+    diameter = log_uniform(rng, 0.6, 2) * canvas.mm
+    pitch = diameter + rng.uniform(0.4, 1.1) * canvas.mm
+    room = np.minimum(np.subtract(area[2:], area[:2]) * 0.85, (rng.uniform(14, 30) * canvas.mm, 19 * canvas.mm))
+    grid = turned(np.argwhere(np.ones((room // pitch).astype(int).clip(2))) * pitch, rng.normal(0, 0.03))
+    centres = [c + rng.normal(0, 0.04 * pitch, 2) for c in grid if chance(rng, 0.9)] or list(grid)
+    sheet, cores = sheet_for([loop(rng, diameter / 2 * rng.uniform(0.85, 1), 0.08) + c for c in centres], diameter / 3)
+    strength = np.zeros_like(sheet)
+    for core in cores:
+        paint(sheet, core[: 120 if chance(rng, 0.88) else rng.integers(50, 100)])
+        cv2.circle(strength, core.mean(axis=0).astype(int).tolist(), int(pitch / 2), log_uniform(rng, 45, 180), -1)
+    fabric = source.fabric(rng, canvas.mm, sheet.shape).cut_to(_ragged(rng, canvas.mm, sheet, diameter / 10, 25))
+    _lay_levels(rng, canvas, area, replace(fabric, density=fabric.density * (strength / np.float32(100))[..., None]), 1)
+
+
+def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
+    """A thin film of cells that thins out towards its rim: a round liquid-based spot, or a long streak."""
+    mm, spot = canvas.mm, chance(rng, 0.5)
+    outline = loop(rng, rng.uniform(4, 9.5) * mm, 0.02) if spot else loop(rng, mm, 0.2) * (rng.uniform(11, 18), 8)
+    sheet, (outline,) = sheet_for([outline], mm)
+    paint(sheet, outline)
+    streaks = noise(rng, sheet.shape, (1.5 if spot else 7) * mm, (1.5 if spot else 0.5) * mm)
+    cells = (noise(rng, sheet.shape, rng.uniform(0.05, 0.14) * mm) + 0.3 * streaks - rng.uniform(0, 0.7)).clip(0)
+    film = rng.uniform(0.05, 0.3) * (1 + 0.35 * streaks).clip(0.3) + rng.uniform(0.3, 0.9) * cells
+    fabric = source.fabric(rng, mm, (32, 32))
+    colour = fabric.density.mean(axis=(0, 1)) * (0.4 / max(fabric.density.mean(), 0.01))
+    whole = Cutting((film[..., None] * colour).astype(np.float32), np.full_like(sheet, 255), np.zeros_like(sheet))
+    _lay_levels(rng, canvas, area, whole.cut_to(blur(sheet, 0.12 * mm)), 1)
+
+
+def shards(
+    rng: Generator, canvas: Canvas, centres: list[Array], diameters_mm: list[float], source: TissueSource
+) -> None:
+    """Crumbs of tissue that floated away from the rest."""
+    side = int(4 * max(diameters_mm) * canvas.mm) + 12
+    fabric = source.fabric(rng, canvas.mm, (side, side))
+    typical = fabric.typical_density()
+    stain = restain(rng, typical)
+    stain *= max(1.0, 0.14 / max(typical * float(stain.sum()) / 3, 0.02))  # a crumb of fat cannot be seen
+    for centre, diameter in zip(centres, diameters_mm, strict=True):
+        sheet = np.zeros((side, side), np.uint8)
+        paint(sheet, loop(rng, diameter * canvas.mm / 2, 0.5, rng.uniform(0.6, 1)) + side / 2)
+        canvas.lay(fabric.cut_to(sheet).stamp(stain), centre)
+
+
+LAYOUTS: dict[str, Callable[[Generator, Canvas, Box, TissueSource], None]] = {
+    "section": section,
+    "biopsy": biopsy,
+    "tma": tma,
+    "smear": smear,
+}

@@ -1,0 +1,143 @@
+"""Where tissue comes from: drawn, or cut from real sections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from slidescout.arrays import Array, depth, grow, pieces_of, rescale, rescale_labels, scaled_size
+from slidescout.errors import BadSettings
+from slidescout_sim.labelled import TISSUE, Artifact, Labelled
+from slidescout_sim.render.canvas import Stamp
+from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, density_of, light_of
+from slidescout_sim.render.texture import Shape, blur, chance, fractal, log_uniform, loop, noise, paint, sheet_for
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """Tissue as optical density, with masks as in `Labelled`."""
+
+    density: Array
+    tissue: Array
+    artifacts: Array
+
+    def typical_density(self) -> float:
+        inside = self.density[::2, ::2][self.tissue[::2, ::2] == TISSUE]
+        return float(np.median(inside.mean(axis=1))) if len(inside) else 1.0
+
+    def turned(self, degrees: float) -> Self:
+        height, width = self.tissue.shape
+        matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+        size = np.ceil(np.abs(matrix[:, :2]) @ (width, height)).astype(int)
+        matrix[:, 2] += (size - (width, height)) / 2
+        tissue, artifacts = (
+            cv2.warpAffine(mask, matrix, size.tolist(), flags=cv2.INTER_NEAREST)
+            for mask in (self.tissue, self.artifacts)
+        )
+        return replace(
+            self, density=cv2.warpAffine(self.density, matrix, size.tolist()), tissue=tissue, artifacts=artifacts
+        )
+
+    def cut_to(self, sheet: Array) -> Self:
+        """Keep what lies under an 8-bit sheet of the same size."""
+        inside = sheet > 127
+        density = cv2.multiply(self.density, cv2.merge([sheet / np.float32(255)] * 3))
+        return replace(self, density=density, tissue=self.tissue * inside, artifacts=self.artifacts * inside)
+
+    def stamp(self, stain: Array) -> Stamp:
+        return Stamp(light_of(cv2.transform(self.density, stain)), self.tissue, self.artifacts)
+
+
+class TissueSource(Protocol):
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+        """A whole section, about so long."""
+
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+        """Tissue from edge to edge, to cut cores and shards from."""
+
+
+class DrawnTissue:
+    """Stroma, nests of nuclei, glands, an epithelial rim and lobules of fat."""
+
+    def __init__(self, fat: float | None = None) -> None:
+        self.fat = fat
+        """The share of a section that is fat; by default it varies."""
+
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+        nests = (fractal(rng, shape, log_uniform(rng, 0.8, 4) * mm) + rng.uniform(-0.6, 0.6)).clip(0, 1)
+        grain = noise(rng, shape, 0.06 * mm)
+        glands = (1.6 - np.abs(noise(rng, shape, log_uniform(rng, 0.12, 0.5) * mm))).clip(0.1, 1)
+        nuclei = (0.1 + rng.uniform(0.15, 0.6) * nests * glands) * (1 + 0.25 * grain)
+        stroma = (1 + 0.25 * fractal(rng, shape, 0.9 * mm, 0.8)).clip(0.2) * (1 - 0.35 * nests)
+        counterstain = DAB * nests[..., None] if chance(rng, 0.15) else EOSIN
+        density = nuclei[..., None] * HAEMATOXYLIN + (rng.uniform(0.3, 0.7) * stroma)[..., None] * counterstain
+        return Cutting(density.astype(np.float32), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))
+
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+        sheet, (outline,) = sheet_for([loop(rng, length_mm * mm / 2.3, 0.45, rng.uniform(0.5, 1))], 0.3 * mm)
+        paint(sheet, outline)
+        inset = depth(sheet > 127) / mm - (0.14 * fractal(rng, sheet.shape, 1.2 * mm, 0.7)).clip(0)
+        fabric = self.fabric(rng, mm, sheet.shape)
+        zones = fractal(rng, sheet.shape, max(length_mm / 3, 1) * mm, 0.3)
+        rim = np.exp(-inset.clip(0) / 0.25) * zones.clip(0, 1)
+        density = fabric.density + rim[..., None] * (0.7 * HAEMATOXYLIN)
+        fat = self.fat if self.fat is not None else rng.uniform(0.1, 0.8) * chance(rng, 0.4)
+        if fat:
+            lobules = ((np.quantile(zones[::4, ::4], fat) - zones) * 8).clip(0, 1)
+            septa = np.exp(-np.abs(noise(rng, sheet.shape, 1.6 * mm)) * 14) + np.exp(-inset.clip(0) / 0.05)
+            walls = np.exp(-np.abs(noise(rng, sheet.shape, 0.1 * mm)) * 3)
+            density *= (1 - lobules * (0.97 - 0.14 * walls - 0.35 * septa).clip(0))[..., None]
+        ragged = blur((inset > 0.02).view(np.uint8) * np.uint8(255), 0.02 * mm)
+        return replace(fabric, density=density.astype(np.float32)).cut_to(ragged)
+
+
+def _trimmed(slide: Labelled) -> Labelled:
+    x, y, width, height = cv2.boundingRect(grow(slide.tissue | (slide.artifacts == Artifact.PEN), 6).view(np.uint8))
+    return replace(slide, artifacts=slide.artifacts * slide.marked).cropped(np.s_[y : y + height, x : x + width])
+
+
+class RealTissue:
+    """Real sections lifted off their glass, with any pen that lies on them."""
+
+    def __init__(self, slides: Sequence[Labelled]) -> None:
+        slides = [slide for slide in slides if slide.tissue.any()]
+        if not slides:
+            raise BadSettings("none of the masks marks any tissue")
+        self._glass = [slide.glass() for slide in slides]
+        self.slides = [_trimmed(slide) for slide in slides]
+
+    def _lifted(self, index: int, factor: float) -> Cutting:
+        slide = self.slides[index]
+        size = scaled_size(slide.image, factor)
+        tissue, artifacts = rescale_labels(slide.tissue_labels, size), rescale_labels(slide.artifacts, size)
+        near = grow((tissue == TISSUE) | (artifacts == Artifact.PEN), 3)
+        density = density_of(rescale(slide.image, size), self._glass[index])
+        return Cutting(density, tissue, artifacts).cut_to(blur(near.view(np.uint8) * np.uint8(255), 1))
+
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+        index = int(rng.integers(len(self.slides)))
+        if length_mm < 9:  # shrunk so far, pen and microarray cores would be of a size that they never have
+            index = min((index, *rng.integers(len(self.slides), size=3)), key=self._unfit_to_shrink)
+        return self._lifted(index, length_mm * mm / max(self.slides[index].image.shape))
+
+    def _unfit_to_shrink(self, index: int) -> bool:
+        slide = self.slides[index]
+        return (
+            bool(slide.artifacts[::8, ::8].any()) or len(pieces_of(slide.tissue_labels[::8, ::8] == TISSUE).areas) > 60
+        )
+
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+        index = int(rng.integers(len(self.slides)))
+        whole = self._lifted(index, self.slides[index].um_per_px * mm / 1000)
+        solid = (whole.tissue == TISSUE) & (whole.artifacts == 0)
+        room = cv2.distanceTransform(np.pad(solid, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
+        half = int(room.max() * 0.7) - 1
+        if half < 4:
+            return DrawnTissue().fabric(rng, mm, shape)
+        y, x = rng.choice(np.argwhere(room > half + 1))
+        square = whole.density[y - half : y + half, x - half : x + half]
+        tiled = cv2.copyMakeBorder(square, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]]
+        return Cutting(np.ascontiguousarray(tiled), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))
