@@ -1,0 +1,64 @@
+"""Contact sheets and curves."""
+
+import io
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+
+from slidescout.arrays import Array, grow, rescale, scaled_size
+from slidescout.files import encode_jpeg
+from slidescout_sim.labelled import Artifact, Labelled
+from slidescout_training.validation import Judged
+
+
+def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
+    """A JPEG of pictures, each with a caption."""
+    width, height = cell_px[0] + 6, cell_px[1] + 24
+    sheet = np.full((max(1, -(-len(cells) // columns)) * height, columns * width, 3), 40, np.uint8)
+    for index, (picture, caption) in enumerate(cells):
+        small = rescale(
+            picture, scaled_size(picture, min(cell_px[0] / picture.shape[1], cell_px[1] / picture.shape[0]))
+        )
+        cell = sheet[index // columns * height :, index % columns * width :][:height, :width]
+        cell[3 : 3 + small.shape[0], 3 : 3 + small.shape[1]] = small
+        cv2.putText(cell, caption, (4, height - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
+    return encode_jpeg(sheet)
+
+
+def anonymous(slide: Labelled) -> Array:
+    """The picture with no readable label, since a label can name a patient.
+
+    Marked labels are painted out. Where artifacts were not marked, all but the tissue's surroundings is blurred.
+    """
+    picture, mm = slide.image.copy(), 1000 / slide.um_per_px
+    unknown = (slide.artifacts == Artifact.UNSURE) & ~grow(slide.tissue_labels > 0, 2 * mm)
+    picture[unknown] = cv2.blur(picture, (int(6 * mm) + 1,) * 2)[unknown]
+    picture[slide.artifacts == Artifact.NOT_GLASS] = 90
+    return picture
+
+
+def worst_cases(judged: list[Judged]) -> bytes:
+    """Missed tissue is red, and false tissue blue."""
+    cells = []
+    for sample, found, iou in sorted(judged, key=lambda one: one.iou)[:12]:
+        truth, picture = sample.slide, anonymous(sample.slide)
+        for where, colour in ((truth.tissue & ~found, (255, 0, 0)), (found & (truth.tissue_labels == 0), (0, 90, 255))):
+            picture[where] = picture[where] // 3 + np.array(colour) * 2 // 3
+        cells.append((picture, f"{sample.name}  IoU {iou:.3f}"))
+    return contact_sheet(cells, (640, 300), 3)
+
+
+def curves(history: list[dict[str, float]]) -> bytes:
+    """A PNG of the loss and the validation IoU by epoch."""
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    for axes, wanted in zip(figure.subplots(1, 2), ("loss", "iou"), strict=True):
+        for name in (name for name in history[-1] if name.startswith(wanted)):
+            rows = [row for row in history if name in row]
+            axes.plot([row["epoch"] for row in rows], [row[name] for row in rows], marker=".", label=name)
+        axes.set_xlabel("epoch")
+        axes.legend()
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png")
+    return buffer.getvalue()

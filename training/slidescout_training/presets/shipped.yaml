@@ -1,0 +1,22 @@
+# The recipe of the model that ships with the daemon.
+unmarked_is_clean: true
+validation_share: 0.08
+network: {kind: scout, width: 32}
+model:
+  outputs: [tissue, pen, bubble, dirt, edge, not_glass]
+  um_per_px: 50
+int8: true
+batches:  # small crops are varied; large ones give the coarse levels a label's worth of context
+  - {size_px: [256, 256], count: 12, weight: 6}
+  - {size_px: [384, 384], count: 6, weight: 3}
+  - {size_px: [704, 448], count: 3, weight: 1}
+crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2, pen: 0.8, bubble: 0.6, dirt: 0.5, not_glass: 1}
+rendered_share: 0.55
+overlays: {probability: 0.2, count: [1, 2], alpha: [0.6, 1.0]}
+drawn_overlays: 150
+epochs: 8
+steps_per_epoch: 1000
+optimiser: muon
+learning_rate: 0.003
+decay_share: 0.7
+frozen_norm_share: 0.12

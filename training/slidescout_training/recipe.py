@@ -1,0 +1,101 @@
+"""One training run's settings: a YAML file laid over a preset."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from slidescout.detection.info import ModelInfo
+from slidescout.errors import BadSettings
+from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
+from slidescout.schema import Record, merged, read_yaml, validated
+from slidescout_training.networks import Architecture
+from slidescout_training.overlays.settings import OverlaySettings, Share
+
+PRESETS = Path(__file__).with_name("presets")
+SHIPPED_WEIGHTS = PRESETS / "shipped.pt"
+
+Side = Annotated[int, Field(gt=0, multiple_of=64)]
+CropClass = Literal["anywhere", "tissue", "small", "pale", "pen", "bubble", "dirt", "not_glass"]
+
+
+class BatchShape(Record):
+    size_px: tuple[Side, Side]
+    count: PositiveInt
+    weight: PositiveFloat = 1
+    """How often this shape is drawn, relative to the others."""
+
+
+class Recipe(Record):
+    data: Path
+    """A folder with a manifest, or of layered TIFFs, or of image and mask pairs."""
+    out: Path
+    um_per_px: float | None = Field(None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
+    """The scale of the images for which no manifest gives one."""
+    unmarked_is_clean: bool = False
+    """Whether a slide with no artifact mask has no artifacts. Otherwise they are unknown, and teach nothing."""
+    test_share: float = Field(0, ge=0, lt=1)
+    """Of the cases, set aside unless the manifest has a test split."""
+    validation_share: float = Field(0.2, gt=0, lt=1)
+    seed: NonNegativeInt = 0
+
+    network: Architecture = Architecture()
+    model: ModelInfo
+    start_from: Literal["shipped"] | Path | None = Field(None, union_mode="left_to_right")
+    int8: bool = False
+    """Whether export quantises the model."""
+
+    batches: list[BatchShape] = Field(min_length=1)
+    crop_classes: dict[CropClass, NonNegativeFloat] | None = None
+    """What crops are aimed at, by weight. With none, each sample is a whole image at the model's input size."""
+    rendered_share: Share = 0
+    """Of the scenes, those that the simulator renders as whole slides."""
+    restyled_share: Share = 0.7
+    """Of the real scenes, those that get another stain and camera."""
+    scenes_held: PositiveInt = 160
+    steps_per_scene: PositiveFloat = 2
+    """Crops come from `scenes_held` scenes; a new one replaces the oldest this often."""
+    overlays: OverlaySettings | None = OverlaySettings()
+    drawn_overlays: NonNegativeInt = 0
+    """Of each kind, added to those cut from the training slides."""
+
+    epochs: PositiveInt
+    steps_per_epoch: PositiveInt | None = None
+    """Left out, one pass over the training images."""
+    patience: PositiveInt | None = None
+    """Stop after so many epochs with no better validation IoU."""
+    optimiser: Literal["adam", "muon"] = "adam"
+    learning_rate: PositiveFloat = 1e-3
+    decay_share: Share = 0
+    """The last part of the run, over which the learning rate falls to zero."""
+    frozen_norm_share: Share = 0
+    """The last part of the run, in which batch normalisation uses its stored statistics, as the daemon does."""
+    threads: PositiveInt | None = None
+    workers: NonNegativeInt = 0
+    """Processes that prepare batches."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.crop_classes is None) != (self.model.input_size is not None):
+            raise ValueError("crop_classes goes with model.um_per_px, and whole images with model.input_size")
+        if self.model.input_size and any(shape.size_px != self.model.input_size for shape in self.batches):
+            raise ValueError("each batch's size_px must equal model.input_size")
+        return self
+
+
+def preset(name: object) -> dict[str, Any]:
+    names = sorted(path.stem for path in PRESETS.glob("*.yaml"))
+    if name not in names:
+        raise BadSettings(f"preset must be one of {', '.join(names)}, not {name!r}")
+    settings = read_yaml(PRESETS / f"{name}.yaml")
+    return merged(preset(settings.pop("preset")), settings) if "preset" in settings else settings
+
+
+def load_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
+    """Paths in the file are relative to the file. `overrides` come from the command line."""
+    settings = read_yaml(path) if path else {}
+    for key in ("data", "out", "start_from"):
+        if path and isinstance(settings.get(key), str) and (key, settings[key]) != ("start_from", "shipped"):
+            settings[key] = path.parent / Path(settings[key]).expanduser()
+    settings |= {key: value for key, value in overrides.items() if value is not None}
+    return validated(Recipe, merged(preset(settings.pop("preset", "fine-tune")), settings), path or "the options")
