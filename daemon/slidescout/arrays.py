@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
@@ -87,6 +87,30 @@ def fill_holes(mask: Array) -> Array:
     filled = np.zeros(mask.shape, np.uint8)
     cv2.drawContours(filled, outlines(mask), -1, 1, cv2.FILLED)
     return filled.view(bool)
+
+
+def enclosed(mask: Array, reach_px: float) -> Array:
+    """The mask and what it surrounds, even where the surround has gaps of up to twice `reach_px`."""
+    closed = grow(mask, reach_px)  # thickening closes the gaps, but also fills small holes: hence both
+    return np.asarray(fill_holes(mask) | grow(fill_holes(closed) & ~closed, reach_px))
+
+
+def count_in_boxes(integral: Array, left: Array, right: Array, top: Array, bottom: Array) -> Array:
+    return np.asarray(integral[bottom, right] - integral[top, right] - integral[bottom, left] + integral[top, left])
+
+
+def cover_boxes(shape: tuple[int, ...], left: Array, right: Array, top: Array, bottom: Array) -> Array:
+    """A mask of many boxes, in time that does not depend on their size. Right and bottom are exclusive."""
+    width, cells = shape[1] + 1, (shape[0] + 1) * (shape[1] + 1)
+    opened = np.bincount(np.concatenate([top * width + left, bottom * width + right]), minlength=cells)
+    closed = np.bincount(np.concatenate([top * width + right, bottom * width + left]), minlength=cells)
+    return np.asarray(cv2.integral((opened - closed).astype(np.float32).reshape(-1, width))[1:-1, 1:-1] > 0.5)
+
+
+def box_corners(centres: ArrayLike, sizes: ArrayLike) -> Array:
+    """Four corners for each centre, of one size or of one each."""
+    offsets = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+    return np.asarray(np.reshape(centres, (-1, 1, 2)) + np.reshape(sizes, (-1, 1, 2)) * offsets)
 
 
 def transform(affine: Array, points: Array) -> Array:

@@ -39,3 +39,15 @@ def error_for(code: str, message: str) -> SlideScoutError:
     """The exception that a reply's error stands for."""
     kinds = {kind.code: kind for kind in SlideScoutError.__subclasses__()}
     return kinds.get(code, SlideScoutError)(message)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        path = error.filename2 or error.filename
+        return f"{path}: {error.strerror}" if path else error.strerror
+    return str(error)
+
+
+def printable(text: object) -> str:
+    """On one line, with no control codes, whatever bytes a file name holds."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))

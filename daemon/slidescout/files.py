@@ -5,12 +5,15 @@ import secrets
 from pathlib import Path
 
 import cv2
+import numpy as np
+import simplejpeg
 
 from slidescout.arrays import Array
 from slidescout.errors import SlideScoutError
 from slidescout.preview import check_bytes, decode
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+LABEL_SUFFIXES = (".tissue.png", ".artifact.png")
 PARTIAL_PREFIX = ".slidescout-partial-"
 
 
@@ -32,8 +35,13 @@ def encode_png(pixels: Array) -> bytes:
     return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
+def encode_mask(mask: Array) -> bytes:
+    """An 8-bit PNG. With no row filter, a mask's long runs pack several times as fast."""
+    return cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
+
+
 def encode_jpeg(rgb: Array, quality: int = 88) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420"))
 
 
 def write_whole(path: Path, data: bytes) -> None:

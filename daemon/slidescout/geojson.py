@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 _EXCLUDING = ("exclude", "ignore*", "ignore")
 _ADDING = ("add", "tissue", "")
-_OURS = "slidescout "  # what the qupath export wrote, and an operator's file may still hold
+EXPORTED = "SlideScout "  # what the qupath export wrote, and an operator's file may still hold
 
 
 class Shape(NamedTuple):
@@ -46,7 +46,7 @@ def corrections_from(data: Any) -> list[dict[str, Any]]:
     corrections = []
     for label, kind, polygons in read_shapes(data):
         name = label.strip().lower()
-        if name.startswith(_OURS):
+        if label.startswith(EXPORTED):
             continue
         if name not in _ADDING + _EXCLUDING:
             raise ValueError(f"corrections: the class {label[:40]!r} is neither Add nor Exclude")

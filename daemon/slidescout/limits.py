@@ -8,6 +8,11 @@ MIN_UM_PER_PX, MAX_UM_PER_PX = 0.5, 1000.0
 MAX_FRAME_MM2, MAX_FRAME_SIDE_MM = 12_000, 250  # room for a 102 x 76 mm slide and its holder
 MAX_TILES = 1_000_000
 MAX_POLYGON_POINTS = 100_000
-MAX_FOCUS_POINTS = 5_000
+MAX_FOCUS_POINTS = 2_000
+MAX_SURFACE_PAIRS = 10**8  # tiles times measured heights
 
 SLIDE_WIDTH_UM = 25_000.0  # with no scale given, the short side of the image is taken to be this
+MAX_ID_LETTERS = 1000
+MAX_QUEUED_BYTES = 256 * 2**20  # of images that wait; one larger image is let in if it is alone
+
+DEFAULT_ENDPOINT = "tcp://127.0.0.1:5599"  # loopback: other machines are refused

@@ -15,9 +15,9 @@ class RawFormat(Record):
     width: PositiveInt
     height: PositiveInt
     format: Literal["rgb8", "bgr8", "mono8", "mono16"]
-    stride: int | None = Field(None, gt=0, le=MAX_IMAGE_BYTES)
+    stride: int | None = Field(default=None, gt=0, le=MAX_IMAGE_BYTES)
     """Bytes from one row to the next."""
-    bits: int | None = Field(None, ge=8, le=16)
+    bits: int | None = Field(default=None, ge=8, le=16)
     """How many low bits of a mono16 sample are used. Left out, it is read from the bright pixels."""
 
 
@@ -30,8 +30,8 @@ class Correction(Record):
 
 
 class PlanOptions(Record):
-    um_per_px: float | None = Field(None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
-    profile: str = Field("default", max_length=100)
+    um_per_px: float | None = Field(default=None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
+    profile: str = Field(default="default", max_length=100)
     barcode: bool | None = None
     """Whether to read the label's code. Left out, the settings decide."""
     corrections: list[Correction] = Field(default_factory=list, max_length=1000)

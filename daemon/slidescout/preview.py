@@ -118,7 +118,7 @@ def to_rgb8(pixels: Array, bgr: bool = False, bits: int | None = None) -> Array:
     # Cameras that pad pixels to 32 bits leave the fourth byte at zero: that is no transparency.
     if alpha is None or not alpha.any() or (alpha := _to_8_bits(alpha, None)).min() == 255:
         return pixels
-    return ~cv2.multiply(~pixels, cv2.merge([alpha] * 3), scale=1 / 255)
+    return cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(pixels), cv2.merge([alpha] * 3), scale=1 / 255))
 
 
 def _to_8_bits(samples: Array, bits: int | None) -> Array:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from slidescout.errors import BadSettings, SlideScoutError
+from slidescout.errors import BadSettings
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -42,7 +43,7 @@ def explain(error: ValidationError) -> str:
     return "; ".join(problems)
 
 
-def validated(kind: type[R], data: object, source: object, failure: type[SlideScoutError] = BadSettings) -> R:
+def validated(kind: type[R], data: object, source: object, failure: type[Exception] = BadSettings) -> R:
     try:
         return kind.model_validate(data)
     except ValidationError as error:
@@ -69,10 +70,16 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadSettings(f"{path} is not UTF-8 text: save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')") from None
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as stream:
-            data = yaml.load(stream, _UniqueKeyLoader)
+        data = yaml.load(read_text(path), _UniqueKeyLoader)
     except yaml.YAMLError as error:
         raise BadSettings(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(data, dict | None):
@@ -80,19 +87,23 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return data or {}
 
 
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise BadSettings(f"{path} is not valid JSON: {error}") from None
+
+
 def read_table(path: Path, columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
     """The rows of a CSV file by line number. The header is the first line that names all of `columns`."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadSettings(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+    text = read_text(path)
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
             header = [cell.strip().lower().replace(" ", "_") for cell in cells]
             if set(columns) <= set(header):
-                rows = {reader.line_num: [cell.strip() for cell in row] for row in reader if "".join(row).strip()}
-                return {line: _named(row, header, f"{path}, line {line}") for line, row in rows.items()}
+                filled = ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
+                return {line: _named(row, header, f"{path}, line {line}") for line, row in filled}
     raise BadSettings(f"{path} needs a header line with the columns {', '.join(columns)}")
 
 

@@ -14,27 +14,27 @@ Output = Literal["tissue", "pen", "bubble", "dirt", "edge", "not_glass"]
 class Thresholds(Record):
     """Probabilities at which the network's outputs are cut."""
 
-    mask: float = Field(0.5, gt=0, lt=1)
+    mask: float = Field(default=0.5, gt=0, lt=1)
     """Tissue, for the mask."""
-    scan: float = Field(0.15, gt=0, lt=1)
+    scan: float = Field(default=0.15, gt=0, lt=1)
     """Tissue, for the scan: lower, since doubt enlarges the scan."""
-    firm: float = Field(0.9, gt=0, lt=1)
+    firm: float = Field(default=0.9, gt=0, lt=1)
     """Tissue that can carry a focus point."""
-    artifact: float = Field(0.5, gt=0, lt=1)
+    artifact: float = Field(default=0.5, gt=0, lt=1)
     """An artifact, for the list and the verdict."""
-    avoid: float = Field(0.2, gt=0, lt=1)
+    avoid: float = Field(default=0.2, gt=0, lt=1)
     """An artifact, for focus points and blank fields to keep off."""
 
 
 class ModelInfo(Record):
     format: Literal[1] = 1
     outputs: tuple[Output, ...]
-    """The name of each channel of logits, in order."""
-    um_per_px: float | None = Field(None, ge=10, le=200)
+    """The name of each output plane, in order."""
+    um_per_px: float | None = Field(default=None, ge=10, le=200)
     """The scale that the network works at."""
     input_size: tuple[PositiveInt, PositiveInt] | None = None
     """Or the width and height that every preview is stretched to, long side across."""
-    multiple: int = Field(64, ge=1, le=256)
+    multiple: int = Field(default=64, ge=1, le=256)
     """The input's sides are padded to a multiple of this."""
     thresholds: Thresholds = Thresholds()
 

@@ -12,7 +12,8 @@ GLASS_CODE = 64
 
 def to_model_scale(rgb: Array, um_per_px: float, info: ModelInfo) -> Array:
     if info.um_per_px:
-        return rescale(rgb, scaled_size(rgb, um_per_px / info.um_per_px))
+        width, height = scaled_size(rgb, um_per_px / info.um_per_px / 2)
+        return rescale(rgb, (2 * width, 2 * height))  # even, so that a half-size output spans the image exactly
     assert info.input_size
     width, height = info.input_size
     return rescale(rgb, (width, height) if rgb.shape[1] >= rgb.shape[0] else (height, width))

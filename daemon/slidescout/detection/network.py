@@ -1,0 +1,46 @@
+"""Run an ONNX model."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import onnxruntime
+from pydantic import ValidationError
+
+from slidescout.arrays import Array
+from slidescout.detection.info import METADATA_KEY, ModelInfo
+from slidescout.errors import BadSettings
+from slidescout.schema import explain
+
+SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "scout.onnx"
+_MOST_THREADS = 4  # the network is too small to keep more busy
+
+
+class Network:
+    """Takes 8-bit NHWC images, and gives NCHW probabilities from 0 to 255. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        self.sha256 = hashlib.sha256(data).hexdigest()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(_MOST_THREADS, os.cpu_count() or 1)
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle threads burn 35 ms after a run
+        try:
+            self._session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise BadSettings(f"{path} is not an ONNX model that can be run: {error}") from None
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise BadSettings(f"{path} has no SlideScout metadata: make it with 'slidescout-train export'")
+        try:
+            self.info = ModelInfo.model_validate_json(metadata[METADATA_KEY])
+        except ValidationError as error:
+            raise BadSettings(f"{path} has bad metadata: {explain(error)}") from None
+        ends = [(end.type, len(end.shape)) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
+        if ends != [("tensor(uint8)", 4)] * 2:
+            raise BadSettings(f"{path} must have one 8-bit input and one 8-bit output, of four dimensions each")
+
+    def __call__(self, image: Array) -> Array:
+        planes: Array = self._session.run(None, {self._session.get_inputs()[0].name: image[None]})[0][0]
+        return planes

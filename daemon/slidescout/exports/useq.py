@@ -1,0 +1,14 @@
+"""useq-schema's MDASequence, for pymmcore-plus."""
+
+import json
+
+from slidescout.config import Scanner
+from slidescout.exports.stops import Stop
+
+SUFFIXES = (".useq.json", ".useq-focus.json", ".useq-blank.json")
+
+
+def encode(stops: list[Stop], scanner: Scanner) -> bytes:
+    return json.dumps(
+        {"stage_positions": [{"x": stop.x_um, "y": stop.y_um, "name": stop.name} for stop in stops]}
+    ).encode()

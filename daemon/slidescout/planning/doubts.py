@@ -1,0 +1,117 @@
+"""Signs that tissue may have been missed. Each sends the slide to review, and enlarges the scan."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from slidescout.arrays import Array, enclosed, grow, pieces_of, shrink
+from slidescout.plan import Reason
+from slidescout.planning.survey import Survey
+from slidescout.profiles import Profile
+
+_EDGE_UM = 200  # every edge is a little uncertain
+_RING_GAP_UM = 2000  # a hand-drawn ring is seldom closed
+_RING_EMPTY_BELOW = 0.01  # tissue's share of the inside
+_PEN_REACH_UM = 2000
+_FRINGE_UM = 400  # pen and labels have coloured fringes
+_STAIN_CONTRAST = 24  # between colour channels, in the network's input codes: about 5% of the light
+_CRUMB_MM2 = 0.1
+
+
+class Doubt(NamedTuple):
+    reason: Reason
+    also_scan: Array
+
+
+def find_doubts(survey: Survey, profile: Profile) -> list[Doubt]:
+    return [doubt for check in _CHECKS if (doubt := check(survey, profile))]
+
+
+def _uncertain(survey: Survey, profile: Profile) -> Doubt | None:
+    grid = survey.grid
+    area = grid.area_mm2(survey.likely & ~grow(survey.tissue, grid.cells(_EDGE_UM)) & ~survey.excluded)
+    if area > max(profile.uncertain_mm2, profile.uncertain_share * grid.area_mm2(survey.tissue)):
+        message = f"{area:.1f} mm2 may or may not be tissue; all of it is scanned"
+    elif survey.likely.any() and not survey.tissue.any() and grid.area_mm2(survey.likely) >= _CRUMB_MM2:
+        message = "nothing is surely tissue; what might be is scanned"
+    else:
+        return None
+    return Doubt(Reason(code="uncertain_tissue", message=message), survey.possible)
+
+
+def _heavy_dirt(survey: Survey, profile: Profile) -> Doubt | None:
+    grid, dirt = survey.grid, survey.artifact("dirt") & survey.glass
+    share = grid.area_mm2(dirt) / max(grid.area_mm2(survey.glass), grid.cell_mm2)
+    if share <= profile.dirt_share:
+        return None
+    patches = pieces_of(shrink(dirt, 1))
+    message = (
+        f"dirt covers {share:.0%} of the glass and can pass for tissue, or hide it; its larger patches are scanned"
+    )
+    return Doubt(
+        Reason(code="heavy_dirt", message=message), grow(patches.select(patches.areas * grid.cell_mm2 >= _CRUMB_MM2), 1)
+    )
+
+
+def _under_pen(survey: Survey, profile: Profile) -> Doubt | None:
+    grid, pen = survey.grid, survey.artifact("pen")
+    share = grid.area_mm2(pen & survey.tissue) / max(grid.area_mm2(survey.tissue), grid.cell_mm2)
+    if share <= profile.pen_share:
+        return None
+    message = f"pen covers {share:.0%} of the tissue and may hide more; the pen near it is scanned"
+    return Doubt(Reason(code="tissue_under_pen", message=message), pen & grow(survey.tissue, grid.cells(_PEN_REACH_UM)))
+
+
+def _empty_ring(survey: Survey, profile: Profile) -> Doubt | None:
+    grid, pen = survey.grid, survey.artifact("pen")
+    x, y, width, height = cv2.boundingRect(pen.view(np.uint8))
+    if width * height * grid.cell_mm2 <= profile.ring_mm2:
+        return None
+    window, reach = np.s_[y : y + height, x : x + width], grid.cells(_RING_GAP_UM / 2)
+    ink = pen[window]
+    inside = pieces_of(enclosed(ink, reach) & ~ink)
+    empty = inside.count_in(survey.tissue[window] | survey.excluded[window]) < _RING_EMPTY_BELOW * inside.areas
+    empty &= inside.areas * grid.cell_mm2 >= profile.ring_mm2
+    if not empty.any():
+        return None
+    rings = np.zeros_like(pen)
+    rings[window] = inside.select(empty)
+    rings |= pen & grow(rings, grid.cells(_PEN_REACH_UM))
+    return Doubt(
+        Reason(code="empty_pen_ring", message="pen encircles glass with no visible tissue; the ring is scanned"), rings
+    )
+
+
+def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
+    """A second opinion by colour alone, for a stain that the network has never met."""
+    grid = survey.grid
+    red, green, blue = cv2.split(survey.darkness)
+    coloured = cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)) > _STAIN_CONTRAST
+    coloured &= ~survey.likely
+    if grid.area_mm2(coloured) < profile.stain_mm2:
+        return None
+    # Lamps and old glue tint the glass yellow over wide areas. Stains absorb green or red.
+    dyed = coloured & (cv2.subtract(cv2.max(red, green), cv2.min(red, blue)) > _STAIN_CONTRAST // 2)
+    pink = green > cv2.max(red, blue)
+    explained = grow(survey.artifact("pen") | ~survey.glass | survey.likely, grid.cells(_FRINGE_UM)) | survey.excluded
+    explained |= grow(survey.artifact("dirt") | survey.artifact("edge"), 1) & ~pink
+    solid = shrink(dyed & ~explained, 1)
+    if not solid.any():
+        return None
+    patches = pieces_of(grow(solid, 1))
+    stain = patches.select(patches.areas * grid.cell_mm2 >= profile.stain_mm2)
+    if not stain.any():
+        return None
+    message = f"{grid.area_mm2(stain):.1f} mm2 of stained matter was not taken for tissue; it is scanned"
+    return Doubt(Reason(code="stain_left_out", message=message), grow(stain, grid.cells(_FRINGE_UM)) & coloured)
+
+
+_CHECKS: tuple[Callable[[Survey, Profile], Doubt | None], ...] = (
+    _uncertain,
+    _heavy_dirt,
+    _under_pen,
+    _empty_ring,
+    _stain_left_out,
+)

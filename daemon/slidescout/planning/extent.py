@@ -1,0 +1,62 @@
+"""Decide what is to be scanned, and list what is not."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from slidescout.arrays import Array, Pieces, grow, outlines
+from slidescout.plan import FoundArtifact, LeftOut, LeftOutReason, Specimen
+from slidescout.planning.doubts import Doubt
+from slidescout.planning.grid import Grid
+from slidescout.planning.survey import Survey
+from slidescout.profiles import Profile
+
+_SMEAR_GAP_UM = 3000
+_LISTED_ARTIFACT_MM2 = 0.1  # specks are avoided too, but a list of thousands helps no one
+
+
+class Extent(NamedTuple):
+    scan: Array
+    margin_um: float
+    left_out: list[LeftOut]
+
+
+def extent(survey: Survey, pieces: Pieces, specimen: Specimen, doubts: list[Doubt], profile: Profile) -> Extent:
+    """`pieces` are those of `survey.likely`."""
+    grid, scan = survey.grid, survey.likely
+    too_small = (pieces.areas + 0.5) * grid.cell_mm2 < profile.min_piece_mm2
+    if too_small.any():
+        scan = pieces.select(~too_small)
+    if specimen == "smear":
+        scan = scan | _whole_film(survey)
+    for doubt in doubts:
+        scan = scan | survey.possible | doubt.also_scan
+    if profile.scan_all:
+        scan = scan | survey.likely | survey.glass
+    left_out = listed("too_small", survey.likely & ~scan & ~survey.added, grid) + listed(
+        "excluded", scan & survey.excluded, grid
+    )
+    margin_um = profile.margin_um + (profile.doubt_margin_um if doubts else 0)
+    return Extent((scan | survey.added) & ~survey.excluded, margin_um, left_out)
+
+
+def _whole_film(survey: Survey) -> Array:
+    """Single cells cannot be seen in a preview, so all the glass between a smear's visible parts is taken."""
+    film, groups = np.zeros(survey.tissue.shape, np.uint8), grow(survey.likely, survey.grid.cells(_SMEAR_GAP_UM / 2))
+    for outline in outlines(groups):
+        cv2.fillConvexPoly(film, cv2.convexHull(outline), 1)
+    return np.asarray(film.view(bool) & survey.glass)
+
+
+def listed(reason: LeftOutReason, mask: Array, grid: Grid) -> list[LeftOut]:
+    return [LeftOut(reason=reason, bounds_um=bounds, area_mm2=area) for bounds, area in grid.patches(mask)]
+
+
+def list_artifacts(survey: Survey) -> list[FoundArtifact] | None:
+    found = [
+        FoundArtifact.model_validate({"kind": kind, "bounds_um": bounds, "area_mm2": area})
+        for kind, mask in survey.artifacts.items()
+        for bounds, area in survey.grid.patches(mask, _LISTED_ARTIFACT_MM2)
+    ]
+    return found if survey.artifacts else None

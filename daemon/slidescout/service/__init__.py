@@ -1,0 +1,1 @@
+"""The daemon: a socket and a watched folder round one planner."""
