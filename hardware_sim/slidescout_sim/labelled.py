@@ -8,17 +8,14 @@ from typing import Self
 
 import cv2
 import numpy as np
-from pydantic import ConfigDict, Field, field_validator
 
 from slidescout.arrays import Array, rescale, rescale_labels, scaled_size, size_of
 from slidescout.detection.prepare import glass_colour
 from slidescout.errors import BadSettings
 from slidescout.files import encode_png, read_named_preview, write_whole
-from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX, SLIDE_WIDTH_UM
-from slidescout.schema import Record, read_table, validated
+from slidescout.limits import SLIDE_WIDTH_UM
 
 TISSUE, UNSURE_TISSUE = 255, 128
-MANIFEST = "manifest.csv"
 
 
 class Artifact(IntEnum):
@@ -56,9 +53,9 @@ class Labelled:
         """The colour of the bare glass."""
         bare = self.image[::5, ::5][((self.tissue_labels == 0) & ~self.marked)[::5, ::5]]
         if len(bare) < 20:
-            return np.maximum(glass_colour(self.image), 1)
+            return glass_colour(self.image).clip(1)
         brightness = bare.sum(axis=1)  # an unmarked label or holder is among the darker part
-        return np.maximum(np.median(bare[brightness >= 0.85 * np.percentile(brightness, 80)], axis=0), 1)
+        return np.asarray(np.median(bare[brightness >= 0.85 * np.percentile(brightness, 80)], axis=0).clip(1))
 
     def resized(self, size: tuple[int, int]) -> Self:
         return replace(
@@ -87,41 +84,6 @@ class Labelled:
         write_whole(path, encode_png(self.image))
         write_whole(path.with_suffix(".tissue.png"), encode_png(self.tissue_labels))
         write_whole(path.with_suffix(".artifact.png"), encode_png(self.artifacts))
-
-
-class Entry(Record):
-    """One row of a manifest. Columns that are not named here are the user's own."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    file: Path
-    split: str = Field("train", pattern="^(train|test)$")
-    category: str = "all"
-    case: str = ""
-    um_per_px: float | None = Field(None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
-    overlays: str | None = None
-    """The overlay kinds that suit this slide, separated by spaces; or `none`."""
-
-    @field_validator("um_per_px", mode="before")
-    @classmethod
-    def _decimal_comma(cls, value: object) -> object:
-        return value.replace(",", ".") if isinstance(value, str) else value
-
-    @field_validator("split", "overlays", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value
-
-
-def read_manifest(folder: Path) -> list[Entry]:
-    path, entries = folder / MANIFEST, []
-    for line, row in read_table(path, ("file",)).items():
-        cells: dict[str, object] = {"case": row["file"]} | {key: value for key, value in row.items() if value}
-        file = folder / row["file"].replace("\\", "/")
-        if not file.is_file():
-            raise BadSettings(f"{path}, line {line}: there is no file {row['file']!r}")
-        entries.append(validated(Entry, cells | {"file": file}, f"{path}, line {line}"))
-    return entries
 
 
 def scale_of(image: Array, um_per_px: float | None) -> float:

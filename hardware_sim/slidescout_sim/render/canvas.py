@@ -70,7 +70,7 @@ class Canvas:
         here = slice(y, y + height), slice(x, x + width)
         top = picture[here] if picture.ndim == 3 else cv2.merge([np.full_like(sheet[here], v) for v in picture])
         alpha = cv2.merge([sheet[here]] * 3)
-        under = cv2.multiply(self.light[here], ~alpha, scale=1 / 255)
+        under = cv2.multiply(self.light[here], cv2.bitwise_not(alpha), scale=1 / 255)
         self.light[here] = cv2.add(under, cv2.multiply(top, alpha, scale=1 / 255))
         hidden = sheet[here] > 127
         np.copyto(self.tissue[here], 0, where=hidden)

@@ -1,6 +1,7 @@
 """What is in the picture besides the specimen: coverslip, label, holder, and whatever lies beyond the slide."""
 
 import colorsys
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -30,7 +31,7 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
     mm, sheet = canvas.mm, canvas.sheet()
     corners = rounded_box(box, 0, rng.normal(0, 0.008))[::9]
     strength = log_uniform(rng, 12, 220)
-    for start, end in zip(corners, corners[1:], strict=False):
+    for start, end in pairwise(corners):
         line = np.array([start, end])
         for offset in [0, rng.normal(0, 0.4 * mm, 2)][: 1 + chance(rng, 0.3)]:
             trace(sheet, line + offset, log_uniform(rng, 0.03, 0.2) * mm, min(255, strength * rng.uniform(0.4, 1.3)))
@@ -41,7 +42,7 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
     if chance(rng, 0.06):  # a crack
         ends = rng.uniform(box[:2], box[2:], (2, 2))
         trace(sheet, np.column_stack([ends[:, 0] / 4 + ends[0, 0] * 0.75, box[1::2]]), rng.uniform(0.05, 0.6) * mm)
-    uneven = cv2.resize(marks.weighted(np.uint8(255), 0.8 + 0.25 * noise(rng, (40, 120), 3)), canvas.shape[::-1])
+    uneven = cv2.resize(marks.weighted(np.array(255), 0.8 + 0.25 * noise(rng, (40, 120), 3)), canvas.shape[::-1])
     sheet = blur(cv2.multiply(sheet, uneven, scale=1 / 255), rng.uniform(0, 0.05) * mm)
     canvas.lay(mark(sheet, 0.05, Artifact.EDGE, sheet > 4))
 
@@ -49,20 +50,22 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
 def _material(rng: Generator, shape: Shape, mm: float, colour: Array) -> Array:
     """Paper, paint or metal: a colour with uneven light and some grain."""
     small = max(2, int(shape[0] * min(1, 16 / mm))), max(2, int(shape[1] * min(1, 16 / mm)))
-    grain = noise(rng, small, log_uniform(rng, 1, 6), log_uniform(rng, 1, 3)) * log_uniform(rng, 0.003, 0.07)
-    shade = 1 + grain + rng.uniform(0, 0.2) * noise(rng, small, log_uniform(rng, 80, 400))
+    grain = noise(rng, small, log_uniform(rng, 1, 8), log_uniform(rng, 1, 3)) * log_uniform(rng, 0.005, 0.11)
+    if chance(rng, 0.3):  # frosting glitters where the light catches it
+        grain *= (1 + noise(rng, small, 120)).clip(0)
+    shade = 1 + grain + rng.uniform(0, 0.28) * noise(rng, small, log_uniform(rng, 60, 400))
     picture = cv2.merge([cv2.convertScaleAbs(shade.clip(0), alpha=float(value)) for value in colour])
     return cv2.resize(picture, shape[1::-1])
 
 
 def _paper_colour(rng: Generator, readable: bool) -> Array:
-    match rng.integers(2 if readable else 0, 7):
+    match rng.integers(2 if readable else 0, 8):
         case 0 | 1:
             return np.full(3, rng.uniform(0, 30))
-        case 2:
+        case 2 | 5:
             return np.full(3, rng.uniform(110 if readable else 40, 210))
         case 3 | 4:
-            return rng.uniform(205, 255) * rng.uniform(0.96, 1, 3)
+            return np.asarray(rng.uniform(205, 255) * rng.uniform(0.96, 1, 3))
         case _:
             value = rng.uniform(0.7 if readable else 0.15, 1)
             return 255 * np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.1, 0.5 if readable else 0.8), value))
@@ -102,14 +105,16 @@ def _write_on(rng: Generator, canvas: Canvas, face: Box, barcode: str | None) ->
     if chance(rng, 0.4):
         for _ in range(rng.integers(1, 4)):
             writing.lay(marks.pen(rng, mm * rng.uniform(0.5, 1)), rng.uniform(0.2, 0.8, 2) * (width, height))
-    for share in rng.permutation(np.linspace(0.1, 0.9, 6))[: rng.integers(0, 7)]:
-        line = lettering(rng, log_uniform(rng, 2, 6) * mm, int(rng.integers(3, 12)))
+    large = chance(rng, 0.4)  # a few big letters, as a felt pen writes them
+    for share in rng.permutation(np.linspace(0.1, 0.9, 6))[: rng.integers(0, 3 if large else 7)]:
+        line = lettering(rng, log_uniform(rng, *((5, 10) if large else (2, 5))) * mm, int(rng.integers(3, 12)))
         line = line if upright else np.ascontiguousarray(np.rot90(line))
         centre = (width / 2, share * height) if upright else (share * width, height / 2)
         writing.lay(mark(line, ink, Artifact.PRINT, line > 0), centre)
-    if barcode or chance(rng, 0.5):
+    if barcode or chance(rng, 0.35):
         kind = zxingcpp.BarcodeFormat.DataMatrix if chance(rng, 0.5) else zxingcpp.BarcodeFormat.QRCode
-        code = np.pad(zxingcpp.create_barcode(barcode or str(rng.integers(10**12)), kind).to_image(), 1, "maximum")
+        modules = np.asarray(zxingcpp.create_barcode(barcode or str(rng.integers(10**12)), kind).to_image())
+        code = np.pad(modules, 1, "maximum")
         side = min(int(rng.uniform(8, 11) * mm), width, height)
         x, y = (width - side) // 2, int(rng.uniform(0, height - side))
         writing.light[y : y + side, x : x + side] = rescale_labels(code, (side, side)).clip(25)[..., None]
@@ -126,10 +131,12 @@ def _surround(rng: Generator, shape: Shape, mm: float) -> Array:
         case 3:  # flat-field correction amplifies the noise where no light falls
             cells = int(shape[0] / mm * rng.uniform(8, 20)), int(shape[1] / mm * 14)
             level = rng.uniform(-60, 200) + 70 * noise(rng, (cells[0], 1), 1, 20)[..., None]
-            speckle = level + rng.uniform(30, 130) * rng.standard_normal((*cells, 3), np.float32)
+            speckle: Array = level + rng.uniform(30, 130) * rng.standard_normal((*cells, 3), np.float32)
             return cv2.resize(speckle.clip(0, 255).astype(np.uint8), shape[1::-1])
         case 4:  # or leaves tinted streaks
-            tint = rng.uniform(0, 1, 3) * (rng.uniform(5, 30) * (noise(rng, (24, 300), 6, 12) + 1).clip(0))[..., None]
+            tint: Array = (
+                rng.uniform(0, 1, 3) * (rng.uniform(5, 30) * (noise(rng, (24, 300), 6, 12) + 1).clip(0))[..., None]
+            )
             return cv2.resize((rng.uniform(215, 250) - tint).clip(0, 255).astype(np.uint8), shape[1::-1])
         case _:
             return _material(rng, shape, mm, np.full(3, rng.uniform(30, 230)) * rng.uniform(0.9, 1.1, 3))

@@ -96,7 +96,9 @@ def bubble(rng: Generator, mm: float, radius_mm: float | None = None) -> Stamp:
         rim = np.maximum(rim, weighted(inside, fingers * rng.uniform(0.3, 1)))
     broken = rng.uniform(0.3, 0.6) if chance(rng, 0.45) else 0.08
     rim = weighted(rim, 0.75 + broken * fractal(rng, rim.shape, 0.6 * mm, 0.9))
-    haze = log_uniform(rng, 0.01, 0.25) * (
+    if chance(rng, 0.15):  # a thin film of air has no rim to speak of
+        rim //= 12
+    haze = log_uniform(rng, 0.015, 0.3) * (
         1 + rng.uniform(0, 0.4) * noise(rng, rim.shape, log_uniform(rng, 0.1, 3) * mm)
     )
     cover = np.maximum(blur(rim, rng.uniform(0, 0.04) * mm), weighted(inside, haze))
@@ -112,9 +114,9 @@ def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
     """Specks, crumbs, specks out of focus, and fibres."""
     sheet, limits = np.zeros(shape[:2], np.uint8), np.array(shape[1::-1])
     count = rng.poisson(per_cm2 * limits.prod() / (10 * mm) ** 2)
-    darkest = log_uniform(rng, 50, 400)
+    darkest = log_uniform(rng, 35, 600)
     places = rng.random((count, 2)) * limits
-    radii = (0.018 * mm * np.exp(rng.exponential(0.55, count))).clip(max=0.28 * mm)
+    radii = (0.018 * mm * np.exp(rng.exponential(rng.uniform(0.4, 0.75), count))).clip(max=0.28 * mm)
     for place, radius, value in zip(places, radii, (darkest * rng.uniform(0.2, 1, count)).clip(max=255), strict=True):
         if radius > 0.08 * mm:
             paint(sheet, loop(rng, radius, 0.9, rng.uniform(0.3, 1)) + place, value)
@@ -173,7 +175,7 @@ def brand(rng: Generator, mm: float) -> Stamp:
         trace(sheet, ring, rng.uniform(0.15, 0.7) * mm)
         return _printed(rng, sheet)
     sheet = lettering(rng, rng.uniform(1.2, 3.5) * mm, int(rng.integers(2, 12)))
-    return _printed(rng, np.ascontiguousarray(np.rot90(sheet, rng.integers(4))))
+    return _printed(rng, np.ascontiguousarray(np.rot90(sheet, int(rng.integers(4)))))
 
 
 def _printed(rng: Generator, sheet: Array) -> Stamp:

@@ -82,12 +82,14 @@ def _lay_print(rng: Generator, canvas: Canvas, slide: Box) -> None:
 
 def soil(rng: Generator, canvas: Canvas, area: Box, with_pen: bool) -> None:
     """Dust on every slide; smudges, bubbles and pen on some; and now and then a filthy one."""
-    mm, filthy = canvas.mm, chance(rng, 0.12)
-    canvas.lay(marks.dust(rng, mm, canvas.shape, log_uniform(rng, 30, 130) if filthy else log_uniform(rng, 0.5, 20)))
+    mm, filthy = canvas.mm, chance(rng, 0.14)
+    canvas.lay(marks.dust(rng, mm, canvas.shape, log_uniform(rng, 30, 200) if filthy else log_uniform(rng, 0.5, 20)))
     for _ in range(rng.poisson(7 if filthy else 0.7)):
         canvas.lay(marks.smudge(rng, mm), somewhere(rng, area))
     for _ in range(rng.poisson(7 if filthy else 2.5 * chance(rng, 0.35))):
         canvas.lay(marks.bubble(rng, mm), somewhere(rng, area))
+    for _ in range(rng.poisson(20 * filthy)):
+        canvas.lay(marks.bubble(rng, mm, log_uniform(rng, 0.12, 0.6)), somewhere(rng, area))
     if with_pen and chance(rng, 0.35):
         on_tissue = np.argwhere(canvas.tissue[::8, ::8] == TISSUE)[:, ::-1] * 8
         for _ in range(rng.integers(1, 4)):

@@ -11,7 +11,7 @@ HAEMATOXYLIN = np.array([0.72, 0.86, 0.38], np.float32)
 EOSIN = np.array([0.1, 0.78, 0.33], np.float32)
 DAB = np.array([0.45, 0.7, 0.95], np.float32)
 
-_FAINTEST_DENSITY = 0.045  # fading stops here: tissue that no one could see would teach the net to guess
+_FAINTEST_DENSITY = 0.04  # fading stops here: tissue that no one could see would teach the net to guess
 
 
 def density_of(rgb: Array, glass: Array) -> Array:

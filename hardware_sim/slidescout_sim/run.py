@@ -1,0 +1,80 @@
+"""Work through a rack, and write the report."""
+
+import itertools
+import tempfile
+import time
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from slidescout.config import Scanner
+from slidescout.errors import BadSettings
+from slidescout.files import write_whole
+from slidescout_sim.faults import Fault
+from slidescout_sim.link import Link, OwnDaemon
+from slidescout_sim.loader import Loader
+from slidescout_sim.page import render_page
+from slidescout_sim.rack import Rack
+from slidescout_sim.render.slide import Order
+from slidescout_sim.report import Outcome, Tally
+from slidescout_sim.stage import Stage
+
+_KEPT_WITHOUT_END = 20
+
+
+@dataclass(frozen=True)
+class Run:
+    rack: Rack
+    slides: int
+    """Zero is without end."""
+    out: Path
+    scanner: Scanner
+    tissue: str = "drawn"
+    connect: str | None = None
+    key: Path | None = None
+    by_folder: bool = False
+    folders: tuple[Path, Path] | None = None
+    """The watched and the output folder of the daemon at `connect`."""
+    faults: Sequence[Fault] = ()
+    """Dealt in turn to every second slide."""
+    pace: bool = False
+
+    def outcomes(self) -> Generator[tuple[Outcome, Tally], None, None]:
+        """The report is written however the run ends, and after every slide of a run without end."""
+        if self.connect and Fault.RESTART in self.faults:
+            raise BadSettings("the restart fault needs the simulator's own daemon: leave out --connect")
+        if bool(self.folders) != bool(self.connect and self.by_folder):
+            raise BadSettings("--daemon-folders WATCH OUT goes with --connect and --by-folder, and they with it")
+        self.out.mkdir(parents=True, exist_ok=True)
+        tally = Tally(self.rack.seed, self.tissue, self.slides or _KEPT_WITHOUT_END)
+        with ExitStack() as stack:
+            loader = self._loader(stack)
+            stack.callback(self._write, tally)
+            for index in range(self.slides) if self.slides else itertools.count():
+                fault = self.faults[index // 2 % len(self.faults)] if self.faults and not index % 2 else None
+                outcome, pictures = loader.process(index, fault)
+                tally.add(outcome, pictures)
+                if not self.slides:
+                    self._write(tally)
+                yield outcome, tally
+                time.sleep(outcome.strategies["slidescout"].scan_seconds * self.pace)
+
+    def _loader(self, stack: ExitStack) -> Loader:
+        stage = Stage.random(np.random.default_rng(self.rack.seed), Order.size_px, Order.um_per_px, self.scanner)
+        if self.connect:
+            daemon, link = None, Link(self.connect, self.folders, self.key)
+        else:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            daemon = stack.enter_context(closing(OwnDaemon(folder, stage, self.by_folder)))
+            link = Link(daemon.endpoint, daemon.folders)
+        stack.enter_context(link.client).status()
+        return Loader(self.rack, stage, link, daemon)
+
+    def _write(self, tally: Tally) -> None:
+        if tally.recent:
+            report = tally.report()
+            write_whole(self.out / "report.html", render_page(report, tally.recent))
+            write_whole(self.out / "report.json", report.model_dump_json(indent=1).encode())
