@@ -59,7 +59,7 @@ def read_annotation(path: str | Path, um_per_px: float | None = None) -> Labelle
 
 def _read_layers(path: Path) -> list[_Layer]:
     with tifffile.TiffFile(path) as tiff:
-        pages = [page.aspage() for page in tiff.pages if not page.keyframe.is_reduced]
+        pages = [page for frame in tiff.pages if not (page := frame.aspage()).is_reduced]
         check_size(pages[0].imagewidth, pages[0].imagelength)
         if tag := pages[0].tags.get(_PHOTOSHOP_LAYERS):  # the page itself is then the composite
             return _photoshop_layers(TiffImageSourceData.frombytes(tag.value))
@@ -69,7 +69,7 @@ def _read_layers(path: Path) -> list[_Layer]:
 def _page_layer(page: tifffile.TiffPage) -> _Layer:
     def offset(axis: str) -> int:
         position, resolution = (page.tags.valueof(axis + name, (0, 1)) for name in ("Position", "Resolution"))
-        return int(round(position[0] / position[1] * resolution[0] / resolution[1]))
+        return round(float(position[0] / position[1] * resolution[0] / resolution[1]))
 
     name = page.tags.valueof("PageName") or page.tags.valueof("DocumentName") or ""
     pixels = np.moveaxis(page.asarray(), 0, -1) if page.axes.startswith("S") else page.asarray()

@@ -4,14 +4,13 @@ import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from slidescout.errors import BadSettings
-from slidescout.files import IMAGE_SUFFIXES
-from slidescout_sim.labelled import MANIFEST, UNSURE_TISSUE, Artifact, Entry, Labelled, read_manifest
+from slidescout_sim.labelled import UNSURE_TISSUE, Artifact, Labelled
+from slidescout_sim.manifest import Entry
 from slidescout_training.annotation import read_annotation
 from slidescout_training.overlays.bank import KINDS
 
@@ -28,23 +27,6 @@ class Splits(NamedTuple):
     train: list[Entry]
     validation: list[Entry]
     test: list[Entry]
-
-
-def find_entries(folder: Path) -> list[Entry]:
-    """The manifest's rows; with no manifest, each image is a case of its own."""
-    if not folder.is_dir():
-        raise BadSettings(f"the data folder {folder} does not exist")
-    if (folder / MANIFEST).exists():
-        return read_manifest(folder)
-    images = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-        if not path.name.endswith((".tissue.png", ".artifact.png"))
-    ]
-    if not images:
-        raise BadSettings(f"{folder} holds no {MANIFEST} and no images")
-    return [Entry(file=path, case=path.name) for path in images]
 
 
 def load(entry: Entry, um_per_px: float | None = None, unmarked_is_clean: bool = False) -> Sample:

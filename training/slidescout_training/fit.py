@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 
 from slidescout.errors import BadSettings
 from slidescout.files import write_whole
-from slidescout_sim.labelled import Entry
+from slidescout_sim.manifest import Entry, find_entries
 from slidescout_training import checkpoint, dataset, pictures, targets, validation
 from slidescout_training.batches import Batches
 from slidescout_training.checkpoint import Checkpoint
@@ -25,8 +25,10 @@ from slidescout_training.overlays.augment import OverlayAugmenter
 from slidescout_training.overlays.bank import OverlayBank
 from slidescout_training.recipe import SHIPPED_WEIGHTS, Recipe
 
-LAST, BEST = "last.pt", "best.pt"
+LAST, BEST, RECIPE = "last.pt", "best.pt", "recipe.json"
 _MAY_CHANGE_ON_RESUME = {"data", "out", "start_from", "threads", "workers", "epochs", "patience", "int8"}
+
+_WORST_SHOWN = 12
 
 Row = dict[str, float]
 
@@ -63,7 +65,7 @@ class Run:
         cv2.setNumThreads(0)
         torch.manual_seed(recipe.seed)
 
-        self.splits = dataset.split(dataset.find_entries(recipe.data), recipe.test_share, recipe.validation_share)
+        self.splits = dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
         self.steps_per_epoch = recipe.steps_per_epoch or math.ceil(
             len(self.splits.train) / recipe.batches[0].count / world
         )
@@ -109,7 +111,7 @@ class Run:
         stale = self.history and self.epochs_done - self.best["epoch"] >= (self.recipe.patience or math.inf)
         return bool(stale) or self.epochs_done >= self.recipe.epochs
 
-    def fit(self, on_step: Callable[[int], None] = lambda step: None) -> Iterator[Row]:
+    def fit(self, on_step: Callable[[], None] = lambda: None) -> Iterator[Row]:
         """Train, giving each epoch's figures. Epoch 0 is the starting weights, if there are any."""
         if not self.history and self.recipe.start_from:
             yield self._close_epoch({"epoch": 0})
@@ -120,7 +122,7 @@ class Run:
             losses, first = [], self.epochs_done * self.steps_per_epoch
             for step in range(first, first + self.steps_per_epoch):
                 losses.append(self._step(net, step, *next(loader)))
-                on_step(step + 1)
+                on_step()
             yield self._close_epoch({"epoch": self.epochs_done + 1, "loss": float(np.mean(losses))})
 
     def _step(self, net: nn.Module, step: int, images: torch.Tensor, encoded: torch.Tensor) -> float:
@@ -155,9 +157,12 @@ class Run:
         weights = Checkpoint(self.net, recipe.network, recipe.model, {})
         if self.best is self.history[-1]:
             checkpoint.save(out / BEST, weights)
-            write_whole(out / "worst.jpg", pictures.worst_cases(judged))
+            worst = sorted(judged, key=lambda one: one.iou)[:_WORST_SHOWN]
+            write_whole(out / "worst.jpg", pictures.worst_cases(worst))
+            # File names can be case numbers, so they stand beside the picture and not in it.
+            write_whole(out / "worst.json", json.dumps([one.sample.name for one in worst], indent=1).encode())
         resolved = recipe.model_copy(update={"data": recipe.data.resolve()})
-        write_whole(out / "recipe.json", resolved.model_dump_json(indent=1).encode())
+        write_whole(out / RECIPE, resolved.model_dump_json(indent=1).encode())
         write_whole(out / "history.json", json.dumps(self.history, indent=1).encode())
         write_whole(out / "curves.png", pictures.curves(self.history))
         state = {"recipe": self._identity, "optimiser": self.optimiser.state(), "history": self.history}

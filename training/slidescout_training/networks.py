@@ -14,7 +14,7 @@ from slidescout.schema import Record
 
 class Architecture(Record):
     kind: Literal["scout", "published"] = "scout"
-    width: int = Field(32, ge=2, le=128)
+    width: int = Field(default=32, ge=2, le=128)
     """Filters in the first block."""
 
     @property

@@ -42,11 +42,11 @@ def anonymous(slide: Labelled) -> Array:
 def worst_cases(judged: list[Judged]) -> bytes:
     """Missed tissue is red, and false tissue blue."""
     cells = []
-    for sample, found, iou in sorted(judged, key=lambda one: one.iou)[:12]:
+    for sample, found, iou in judged:
         truth, picture = sample.slide, anonymous(sample.slide)
         for where, colour in ((truth.tissue & ~found, (255, 0, 0)), (found & (truth.tissue_labels == 0), (0, 90, 255))):
             picture[where] = picture[where] // 3 + np.array(colour) * 2 // 3
-        cells.append((picture, f"{sample.name}  IoU {iou:.3f}"))
+        cells.append((picture, f"{sample.category}  IoU {iou:.3f}"))
     return contact_sheet(cells, (640, 300), 3)
 
 

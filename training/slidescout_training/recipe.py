@@ -30,18 +30,18 @@ class Recipe(Record):
     data: Path
     """A folder with a manifest, or of layered TIFFs, or of image and mask pairs."""
     out: Path
-    um_per_px: float | None = Field(None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
+    um_per_px: float | None = Field(default=None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
     """The scale of the images for which no manifest gives one."""
     unmarked_is_clean: bool = False
     """Whether a slide with no artifact mask has no artifacts. Otherwise they are unknown, and teach nothing."""
-    test_share: float = Field(0, ge=0, lt=1)
+    test_share: float = Field(default=0, ge=0, lt=1)
     """Of the cases, set aside unless the manifest has a test split."""
-    validation_share: float = Field(0.2, gt=0, lt=1)
+    validation_share: float = Field(default=0.2, gt=0, lt=1)
     seed: NonNegativeInt = 0
 
     network: Architecture = Architecture()
     model: ModelInfo
-    start_from: Literal["shipped"] | Path | None = Field(None, union_mode="left_to_right")
+    start_from: Literal["shipped"] | Path | None = Field(default=None, union_mode="left_to_right")
     int8: bool = False
     """Whether export quantises the model."""
 

@@ -57,11 +57,11 @@ class SceneMaker:
         stained = light_of(cv2.transform(cutting.density, restain(rng, cutting.typical_density())), 243)
         canvas = Canvas(size_of(slide.image), slide.um_per_px)
         canvas.lay(Stamp(stained, slide.tissue_labels, slide.artifacts))
-        if self.recipe.rendered_share and chance(rng, 0.25):
-            soil(rng, canvas, (0, 0, *size_of(slide.image)), with_pen=True)
         if self.recipe.rendered_share and chance(rng, 0.2):
+            soil(rng, canvas, (0, 0, *size_of(slide.image)), with_pen=True)
+        if self.recipe.rendered_share and chance(rng, 0.15):
             _blank_unscanned(rng, canvas)
-        if chance(rng, 0.5):
+        if chance(rng, 0.35):
             canvas.light = photograph(rng, canvas.light, slide.um_per_px, Look.random(rng))
         return canvas.labelled()
 

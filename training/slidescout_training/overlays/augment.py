@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from slidescout.arrays import size_of
+from slidescout.errors import BadSettings
 from slidescout_sim.labelled import Artifact, Labelled
 from slidescout_sim.render.canvas import add_artifacts
 from slidescout_training.overlays.bank import KINDS, Overlay, OverlayBank
@@ -25,7 +26,7 @@ class OverlayAugmenter:
     def __call__(self, slide: Labelled, kinds: Collection[str] = KINDS, rng: Generator | None = None) -> Labelled:
         """A copy of `slide` with overlays of the kinds that suit it. `rng` replaces the augmenter's own stream."""
         if unknown := set(kinds) - set(KINDS):
-            raise ValueError(f"{min(unknown)!r} is no kind of overlay; the kinds are {', '.join(KINDS)}")
+            raise BadSettings(f"{min(unknown)!r} is no kind of overlay; the kinds are {', '.join(KINDS)}")
         rng = rng or self._rng
         shelves = [overlays for kind, overlays in self.bank.by_kind.items() if kind in kinds]
         slide = replace(slide, image=slide.image.copy(), artifacts=slide.artifacts.copy())

@@ -48,7 +48,8 @@ def cut_overlays(slide: Labelled) -> Iterator[Overlay]:
         if not mask.any():
             continue
         groups = pieces_of(grow(mask, _GROUP_UM / 2 / slide.um_per_px))
-        for index in np.flatnonzero(groups.count_in(mask) * (slide.um_per_px / 1000) ** 2 >= _SMALLEST_MM2[kind]):
+        areas_mm2 = groups.count_in(mask) * (slide.um_per_px / 1000) ** 2
+        for index in np.flatnonzero(areas_mm2 >= _SMALLEST_MM2[kind]).tolist():
             window = groups.window(index)
             yield Overlay.of(kind, on_white[window], mask[window] & groups.alone(index), slide.um_per_px)
 

@@ -30,7 +30,7 @@ class Scratch(Record):
 class PerlinFade(Record):
     strength: NonNegativeFloat = 0.4
     """The share of the ink that is taken away where the noise is 1."""
-    periods: float = Field(3, gt=0, le=6)
+    periods: float = Field(default=3, gt=0, le=6)
     """Waves of noise across the overlay."""
     threshold: float | None = None
     """Noise below this takes nothing away."""

@@ -34,7 +34,7 @@ def place(rng: Generator, overlay_px: int, image_px: int) -> int:
 def with_hue(ink: Array, hue: int) -> Array:
     hsv = cv2.cvtColor(~ink, cv2.COLOR_RGB2HSV)
     hsv[..., 0] = hue % 180
-    return ~cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)
+    return cv2.bitwise_not(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB))
 
 
 def scratches(rng: Generator, size: tuple[int, int], settings: Scratch) -> Array:
@@ -60,7 +60,7 @@ def _perlin_field() -> Array:
 
 def perlin_fade(rng: Generator, size: tuple[int, int], settings: PerlinFade) -> Array:
     """What is left of the ink, 255 being all, once a layer of it weighted by the noise is subtracted."""
-    field, side = np.rot90(_perlin_field(), rng.integers(4)), max(2, round(settings.periods * _PERLIN_SAMPLES))
+    field, side = np.rot90(_perlin_field(), int(rng.integers(4))), max(2, round(settings.periods * _PERLIN_SAMPLES))
     y, x = rng.integers(len(field) - side, size=2, endpoint=True)
     weight = field[y : y + side, x : x + side] * rng.choice([-1, 1])
     if settings.normalise:
@@ -72,7 +72,8 @@ def perlin_fade(rng: Generator, size: tuple[int, int], settings: PerlinFade) -> 
 
 def vary_ink(rng: Generator, ink: Array, is_pen: bool, settings: OverlaySettings) -> Array:
     hue, scratch, fade, intensity, alpha = rng.random(5) < settings.chance
-    factor, left = 1.0, np.full(ink.shape[:2], 255, np.uint8)
+    factor = 1.0
+    left: Array = np.full(ink.shape[:2], 255, np.uint8)
     if is_pen:
         if hue and settings.hue:
             ink = with_hue(ink, int(rng.integers(*settings.hue, endpoint=True)))

@@ -1,7 +1,6 @@
 """Read the annotations that lie beside a slide: QuPath GeoJSON, ASAP XML, or masks."""
 
 import glob
-import json
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,6 +9,7 @@ import shapely
 
 from slidescout.errors import BadSettings
 from slidescout.geojson import read_shapes
+from slidescout.schema import read_json
 from slidescout_sim.labelled import read_mask
 from slidescout_training.patches.areas import Area, PolygonArea, areas_of_mask
 
@@ -50,10 +50,7 @@ def _polygon(rings: list[list[tuple[float, float]]]) -> shapely.Geometry:
 
 
 def read_geojson(path: Path) -> list[Area]:
-    shapes = [
-        (s.label, shapely.union_all([_polygon(p) for p in s.polygons]))
-        for s in read_shapes(json.loads(path.read_bytes()))
-    ]
+    shapes = [(s.label, shapely.union_all([_polygon(p) for p in s.polygons])) for s in read_shapes(read_json(path))]
     return [PolygonArea(label or UNCLASSIFIED, polygon) for label, polygon in shapes if polygon.area]
 
 

@@ -128,10 +128,10 @@ class PatchSampler:
             source, area, area.deepest_point(), (0.5, 0.5)
         ):
             return _Choice(area, position)
-        x, y = area.deepest_point()
+        (x, y), where = area.deepest_point(), "on tissue " if source.tissue else ""
         self.skipped.append(
             f"{source.slide.name}: the {area.label!r} annotation at x {x:.0f}, y {y:.0f} gives no "
-            f"{self.size[0]} x {self.size[1]} patch {'on tissue ' * bool(source.tissue)}with a score of {self.min_score}"
+            f"{self.size[0]} x {self.size[1]} patch {where}with a score of {self.min_score}"
         )
         return None
 

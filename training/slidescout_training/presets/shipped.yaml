@@ -7,16 +7,16 @@ model:
   um_per_px: 50
 int8: true
 batches:  # small crops are varied; large ones give the coarse levels a label's worth of context
-  - {size_px: [256, 256], count: 12, weight: 6}
+  - {size_px: [256, 256], count: 12, weight: 5}
   - {size_px: [384, 384], count: 6, weight: 3}
-  - {size_px: [704, 448], count: 3, weight: 1}
-crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2, pen: 0.8, bubble: 0.6, dirt: 0.5, not_glass: 1}
+  - {size_px: [704, 448], count: 3, weight: 1.5}
+crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2.4, pen: 0.7, bubble: 0.6, dirt: 0.6, not_glass: 1.3}
 rendered_share: 0.55
 overlays: {probability: 0.2, count: [1, 2], alpha: [0.6, 1.0]}
 drawn_overlays: 150
-epochs: 8
+epochs: 27
 steps_per_epoch: 1000
 optimiser: muon
-learning_rate: 0.003
-decay_share: 0.7
-frozen_norm_share: 0.12
+learning_rate: 0.0025
+decay_share: 0.65
+frozen_norm_share: 0.15

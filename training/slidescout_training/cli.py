@@ -1,0 +1,196 @@
+"""The `slidescout-train` command. Each command imports what it needs, so `--help` works without the extra."""
+
+import importlib.util
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from slidescout.errors import BadSettings, SlideScoutError, printable
+from slidescout.terminal import complain, make_app, progress_bar, reporting_errors
+
+app = make_app("Train SlideScout on a lab's own slides.")
+
+Data = Annotated[Path, Argument(help="A folder of labelled slides.")]
+Scale = Annotated[float | None, Option(min=0.5, max=1000, help="The scale, where no manifest gives it.")]
+Seed = Annotated[int, Option(min=0)]
+
+_EXTRA = ("torch", "onnx", "tifffile", "imagecodecs", "psdtags", "perlin_noise", "openslide", "shapely", "matplotlib")
+
+
+def _need_extra() -> None:
+    if missing := [name for name in _EXTRA if not importlib.util.find_spec(name)]:
+        remedy = "in SlideScout's checkout, run pip install '.[train]'"
+        raise SlideScoutError(f"training needs the 'train' extra ({missing[0]} is missing): {remedy}")
+
+
+@app.command()
+@reporting_errors
+def fit(
+    recipe: Annotated[Path | None, Argument(help="The run's YAML file. The options override it.")] = None,
+    preset: Annotated[str | None, Option(help="fine-tune, shipped or published.", show_default="fine-tune")] = None,
+    data: Annotated[Path | None, Option(help="A folder of labelled slides.")] = None,
+    out: Annotated[Path | None, Option(help="The run's folder. A run that is found there is resumed.")] = None,
+    um_per_px: Scale = None,
+) -> None:
+    """Train a model, and export the best epoch as OUT/model.onnx."""
+    _need_extra()
+    from slidescout_training.fit import Run, ranks
+    from slidescout_training.recipe import load_recipe
+
+    settings = load_recipe(recipe, {"preset": preset, "data": data, "out": out, "um_per_px": um_per_px})
+    with ranks():
+        run = Run(settings)
+        say = print if run.rank == 0 else lambda *_, **__: None
+        say("images: {} to train on, {} to validate, {} kept for the test".format(*map(len, run.splits)))
+        if run.epochs_done:
+            say(f"resuming after epoch {run.epochs_done}")
+        with progress_bar("training", run.steps, run.epochs_done * run.steps_per_epoch, run.rank == 0) as advance:
+            for row in run.fit(advance):
+                say(", ".join(f"{printable(name)} {value:.4g}" for name, value in row.items()), flush=True)
+    if run.rank == 0:
+        print(f"best: epoch {run.best['epoch']:g}, validation IoU {run.best['iou']:.4f}")
+        export(settings.out)
+
+
+@app.command()
+@reporting_errors
+def export(
+    run: Annotated[Path, Argument(help="A run's folder.")],
+    out: Annotated[Path | None, Option(help="The ONNX file.", show_default="RUN/model.onnx")] = None,
+    int8: Annotated[
+        bool | None, Option(help="Quantise, which doubles the speed.", show_default="as the recipe says")
+    ] = None,
+) -> None:
+    """Write a run's best weights as ONNX with their metadata, once it agrees with torch."""
+    _need_extra()
+    from slidescout_training.finished import export_run
+
+    out = out or run / "model.onnx"
+    agreement = export_run(run, out, int8)
+    print(f"ONNX and torch differ on {agreement.flipped_share:.3%} of tissue decisions; written to {printable(out)}")
+
+
+@app.command()
+@reporting_errors
+def evaluate(
+    source: Annotated[
+        Path, Argument(help="A folder of labelled slides; or a run's folder, for the slides it held out.")
+    ],
+    model: Annotated[list[str] | None, Option(help="An ONNX file, or 'shipped'; repeat it to compare.")] = None,
+    um_per_px: Scale = None,
+    overlay: Annotated[
+        list[str] | None, Option(help="First lay drawn pen, bubble, dirt or brand overlays on each slide.")
+    ] = None,
+    category: Annotated[str | None, Option(help="Score only this category.")] = None,
+    json: Annotated[Path | None, Option(help="Also write the figures here.")] = None,
+) -> None:
+    """Print sensitivity, precision, F1, IoU and good focus points by category. A test split is used if there is one."""
+    _need_extra()
+    from pydantic_core import to_json
+
+    from slidescout import Config, Planner
+    from slidescout.files import write_whole
+    from slidescout_training.evaluate import as_markdown, evaluate, with_drawn_overlays
+    from slidescout_training.finished import held_out
+
+    samples, about, own_model = held_out(source, um_per_px, category)
+    planners = {
+        name: Planner(Config(model=None if name == "shipped" else Path(name)))
+        for name in model or ["shipped", *own_model]
+    }
+    table = evaluate(planners, with_drawn_overlays(samples, overlay) if overlay else samples)
+    print(f"{about}{', with synthetic overlays' * bool(overlay)}:\n\n{as_markdown(table)}")
+    if json:
+        write_whole(json, to_json(table, indent=1))
+
+
+@app.command()
+@reporting_errors
+def draft(
+    images: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...")],
+    out: Annotated[Path, Option(help="Folder for the TIFFs. One that is already there is never replaced.")],
+    model: Annotated[Path | None, Option(help="An ONNX file.", show_default="the shipped model")] = None,
+    um_per_px: Scale = None,
+    artifacts: Annotated[bool, Option("--artifacts", help="Add a layer for each kind of artifact.")] = False,
+) -> None:
+    """Write each preview with the model's mask as a layered TIFF, to correct in Krita."""
+    _need_extra()
+    from slidescout import Config, Planner
+    from slidescout.batch import find_images
+    from slidescout.files import read_preview, write_whole
+    from slidescout_training.draft import draft
+
+    planner, failed = Planner(Config(model=model)), False
+    out.mkdir(parents=True, exist_ok=True)
+    for image in find_images(images):
+        try:
+            if (tiff := out / f"{image.stem}.tif").exists():
+                raise BadSettings(f"{tiff} exists, and may hold corrections, so it was left alone")
+            write_whole(tiff, draft(planner, read_preview(image), um_per_px, artifacts))
+            print(printable(tiff))
+        except (SlideScoutError, OSError) as error:
+            failed = True
+            complain(f"{image}: {error}")
+    raise Exit(failed)
+
+
+@app.command()
+@reporting_errors
+def overlays(
+    data: Data,
+    out: Annotated[Path, Option(help="The JPEG to write.")],
+    count: Annotated[int, Option(min=1, max=400)] = 24,
+    seed: Seed = 0,
+    drawn: Annotated[int, Option(min=0, max=1000, help="Drawn artifacts of each kind to add to the bank.")] = 20,
+    um_per_px: Scale = None,
+) -> None:
+    """Draw a contact sheet of training slides with overlays cut from the same folder."""
+    _need_extra()
+    from slidescout.files import write_whole
+    from slidescout_training.overlays.sheet import overlay_sheet
+
+    sheet, stock = overlay_sheet(data, count, seed, drawn, um_per_px)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(out, sheet)
+    print(f"bank: {', '.join(f'{number} {kind}' for kind, number in stock.items())}; written to {printable(out)}")
+
+
+@app.command()
+@reporting_errors
+def patches(
+    slides: Annotated[list[Path], Argument(metavar="SLIDE...", help="Annotations are found beside each.")],
+    out: Annotated[Path, Option(help="Folder for the patches, index.csv and sheet.jpg.")],
+    count: Annotated[int, Option(min=1)] = 64,
+    size: Annotated[int, Option(min=1, max=8192, help="In pixels of the level that is read.")] = 256,
+    min_score: Annotated[float, Option(min=0, max=1, help="The least share of a patch inside its annotation.")] = 0.5,
+    seed: Seed = 0,
+    level: Annotated[int, Option(min=0, max=20)] = 0,
+    weight: Annotated[
+        list[str] | None, Option(metavar="CLASS=N", help="Draw only the classes named, by weight.")
+    ] = None,
+    background: Annotated[bool, Option("--background", help="Add a class for unannotated tissue.")] = False,
+    keep_glass: Annotated[bool, Option("--keep-glass", help="Do without the k-means background mask.")] = False,
+) -> None:
+    """Write the patches that PatchSampler draws."""
+    _need_extra()
+    from slidescout_training.patches.dump import dump_patches
+    from slidescout_training.patches.sampler import PatchSampler
+
+    try:
+        weights = {name: float(value) for name, value in (one.rsplit("=", 1) for one in weight)} if weight else None
+    except ValueError:
+        raise BadSettings("--weight must look like Tumor=2") from None
+    sampler = PatchSampler(
+        slides,
+        size,
+        epoch_size=count,
+        min_score=min_score,
+        seed=seed,
+        level=level,
+        weights=weights,
+        exclude_glass=not keep_glass,
+        background=background,
+    )
+    drawn = dump_patches(sampler, out)
+    print(printable(f"{', '.join(f'{number} {label}' for label, number in drawn.items())}; written to {out}"))
