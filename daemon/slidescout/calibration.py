@@ -81,16 +81,18 @@ def _spread(points: Array) -> float:
 
 def _contradiction(lines: Array, px: Array, um: Array) -> str:
     """Name the points outside the largest group that agrees with itself."""
-    agreeing = np.zeros(len(px), bool)
+    groups = set()
     for triple in map(list, islice(combinations(range(len(px)), 3), 5000)):
         if _spread(px[triple]) >= _LEAST_SPREAD_PX:
             affine, _ = _solve(px[triple], um[triple])
-            close = np.linalg.norm(transform(affine, px) - um, axis=1) <= _TOLERANCE_PX * _scale(affine)
-            agreeing = max(agreeing, close, key=np.count_nonzero)
-    if agreeing.sum() < 4 or agreeing.all():  # any three points agree
-        return f"{_name(lines)}: they contradict each other; check them, or add more to show which is wrong"
-    misses = np.linalg.norm(transform(_solve(px[agreeing], um[agreeing])[0], px) - um, axis=1)[~agreeing]
-    return f"{_name(lines[~agreeing])}: contradicted by the other points, by up to {misses.max():.0f} um; measure again"
+            groups.add(tuple(np.linalg.norm(transform(affine, px) - um, axis=1) <= _TOLERANCE_PX * _scale(affine)))
+    most = max(map(sum, groups), default=0)
+    largest = [group for group in groups if sum(group) == most]
+    trusted = np.all(largest, axis=0) if 3 < most < len(px) else np.zeros(len(px), bool)  # any three points agree
+    if len(largest) > 1 or not trusted.any():
+        return f"{_name(lines[~trusted])}: they contradict each other; check them, or add more to show which is wrong"
+    misses = np.linalg.norm(transform(_solve(px[trusted], um[trusted])[0], px) - um, axis=1)[~trusted]
+    return f"{_name(lines[~trusted])}: contradicted by the other points, by up to {misses.max():.0f} um; measure again"
 
 
 def _name(lines: Array) -> str:

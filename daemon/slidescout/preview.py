@@ -128,7 +128,7 @@ def _to_8_bits(samples: Array, bits: int | None) -> Array:
     if bits and brightest >> bits:
         raise BadImage(f"a sample of {brightest} does not fit in {bits} bits: check 'bits'")
     if not bits:  # files do not say how many of their 16 bits the camera filled; hot pixels must not decide it
-        bright = np.percentile(samples[::7, ::7], 99.9)
+        bright = np.percentile(samples[::7, ::7], 99)
         bits = next(depth for depth in (8, 10, 12, 14, 16) if bright < 1 << depth)
     return cv2.convertScaleAbs(np.ascontiguousarray(samples, np.uint16), alpha=255 / ((1 << bits) - 1)).reshape(
         samples.shape

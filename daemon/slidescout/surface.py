@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slidescout.arrays import Array
+from slidescout.arrays import Array, as_complex
 from slidescout.errors import BadRequest, TooLarge
 from slidescout.heights import Height, PieceFit, RegionHeights, Rejected, Surface
 from slidescout.limits import MAX_FOCUS_POINTS, MAX_SURFACE_PAIRS
@@ -112,7 +112,7 @@ def _on_a_plane(mm: Array, z: Array) -> Array:
         score = (
             close.sum()
             - 1.5 * (misses < -_OFF_PLANE_UM).sum()
-            - 0.4 * steepness
+            - 2 * steepness**2
             - 0.4 * (misses[close] ** 2).mean() / _OFF_PLANE_UM**2
         )
         if steepness <= 1 and score > best_score:
@@ -153,7 +153,7 @@ def _covariance(sites: _Sites) -> Array:
 
 def _tile_sites(region: Region, middle: complex, measured: _Sites) -> _Sites:
     """A tile of the margin, which shows no piece, goes with the nearest measured point."""
-    mm = (np.reshape(region.tiles_um, (-1, 2)) @ (1, 1j) - middle) / 1000
+    mm = (as_complex(np.reshape(region.tiles_um, (-1, 2))) - middle) / 1000
     pieces = [
         measured.piece[np.abs(measured.mm - at).argmin()] if piece is None else piece
         for at, piece in zip(mm, region.tile_pieces, strict=True)

@@ -15,6 +15,10 @@ from slidescout.errors import BadImage
 CELL_UM = 100.0
 """An eighth of a usual field: fine enough to place tiles, and coarse enough to plan in milliseconds."""
 
+_OPAQUE = 248  # in the network's input: about a tenth of the glass's light
+_LIT_STEP = 8
+_HOT_PIXEL_SHARE = 0.03
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -42,15 +46,42 @@ class Detector:
         glass = glass_colour(picture)
         toned = tone(picture, glass)
         tall = info.input_size is not None and toned.shape[0] > toned.shape[1]
-        padded = pad(cv2.transpose(toned) if tall else toned, info.multiple)
-        planes = self.network(padded)
-        stride = padded.shape[0] / planes.shape[1]
-        width, height = scaled_size(toned, 1 / stride)
-        planes = (planes.swapaxes(1, 2) if tall else planes)[:, :height, :width]
-        native = dict(zip(info.outputs, map(np.ascontiguousarray, planes), strict=True))
+        planes, stride = self._run(cv2.transpose(toned) if tall else toned)
+        native = dict(
+            zip(info.outputs, map(np.ascontiguousarray, planes.swapaxes(1, 2) if tall else planes), strict=True)
+        )
+        width, height = size_of(native["tissue"])
         cells = (width, height) if stride * (info.um_per_px or 0) == CELL_UM else scaled_size(rgb, um_per_px / CELL_UM)
         scores: dict[str, Array] = {name: _to_cells(plane, cells) for name, plane in native.items()}
         return Detection(scores, native["tissue"], rescale(toned, cells), picture, glass, info.thresholds)
+
+    def _run(self, toned: Array) -> tuple[Array, int]:
+        """The network's planes for the whole picture, and how many pixels wide one of their cells is."""
+        info = self.network.info
+        rows, columns = (
+            _lit_part(toned, info.multiple) if "not_glass" in info.outputs and info.um_per_px else np.s_[0:, 0:]
+        )
+        padded = pad(toned[rows, columns], info.multiple)
+        found = self.network(padded)
+        stride = len(padded) // found.shape[1]
+        planes = np.zeros((len(found), -(-toned.shape[0] // stride), -(-toned.shape[1] // stride)), np.uint8)
+        planes[[name == "not_glass" for name in info.outputs]] = 255
+        width, height = (-(-side // stride) for side in size_of(toned[rows, columns]))
+        planes[:, rows.start // stride :, columns.start // stride :][:, :height, :width] = found[:, :height, :width]
+        return planes, stride
+
+
+def _lit_part(toned: Array, multiple: int) -> tuple[slice, slice]:
+    """Lit from behind, label and holder are black, and can be a third of the frame. The network is spared
+    the ends that are black right across, but for a strip that shows it what they are."""
+    lit = cv2.cvtColor(toned[::_LIT_STEP, ::_LIT_STEP], cv2.COLOR_RGB2GRAY) < _OPAQUE
+    spans = []
+    for axis in (1, 0):
+        found = np.flatnonzero(lit.mean(axis=axis) > _HOT_PIXEL_SHARE) * _LIT_STEP
+        first, last = (int(found[0]), int(found[-1])) if len(found) else (0, 0)
+        start = max(0, first - multiple // 2) // _LIT_STEP * _LIT_STEP
+        spans.append(slice(start, start + -(-(last + multiple // 2 - start) // multiple) * multiple))
+    return spans[0], spans[1]
 
 
 def _to_cells(plane: Array, cells: tuple[int, int]) -> Array:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, depth, enclosed
+from slidescout.arrays import Array, as_complex, depth, enclosed
 from slidescout.config import Scanner
 from slidescout.plan import BlankField
 from slidescout.planning.reach import allowed
@@ -41,7 +41,7 @@ def choose_blank(survey: Survey, scan: Array, profile: Profile, scanner: Scanner
     free &= ~enclosed(body, _BAY_UM / _PITCH_UM)
 
     # The network overlooks the faintest dust, so each field's own evenness is measured too.
-    darkness = cv2.transform(survey.darkness, np.full((1, 3), 1 / 3))
+    darkness = survey.grey
     field = np.ones(2 * np.ceil(half / grid.cell_um)[::-1].astype(int) + 1, np.uint8)
     uneven = cv2.morphologyEx(darkness, cv2.MORPH_GRADIENT, field)[coarse][free]
     cells = np.argwhere(free)[:, ::-1] * pitch + pitch // 2
@@ -56,8 +56,8 @@ def choose_blank(survey: Survey, scan: Array, profile: Profile, scanner: Scanner
     cleaner = np.partition(uneven, len(uneven) // 4)[len(uneven) // 4]
     cost[(uneven > _UNEVEN[0] * cleaner + _UNEVEN[1]) | ~allowed(um, scanner)] = np.inf
 
-    anchors = np.argwhere(anchor) @ (1j, 1) * pitch + pitch // 2 * (1 + 1j)
-    places, spots, edges = um @ (1, 1j), cells @ (1, 1j), survey.artifact("edge") | ~survey.glass
+    anchors = as_complex(np.argwhere(anchor)[:, ::-1] * pitch + pitch // 2)
+    places, spots, edges = as_complex(um), as_complex(cells), survey.artifact("edge") | ~survey.glass
     separation_um = max(profile.blank_separation_um, float(np.hypot(*scanner.field_um)))
     fields: list[BlankField] = []
     for _ in range(_MOST_LOOKS + profile.blank_fields):

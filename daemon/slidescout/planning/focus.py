@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, grow, shrink
+from slidescout.arrays import Array, Pieces, as_complex, grow, shrink
 from slidescout.config import Scanner
 from slidescout.detection.prepare import GLASS_CODE
 from slidescout.plan import FocusPoint, Specimen
@@ -41,7 +41,7 @@ def choose_focus(
     if not len(found.um):
         return Focus([], [])
     starts = np.flatnonzero(np.diff(found.piece, prepend=-1))
-    places = found.um @ (1, 1j)
+    places = as_complex(found.um)
     gap, owner = np.empty(len(places)), np.empty(len(places), int)
     ranked: list[tuple[float, int]] = []
     for first, after in zip(starts.tolist(), [*starts[1:].tolist(), len(places)], strict=True):
@@ -106,7 +106,7 @@ def _candidates(
     window = np.s_[top : y + height + border, left : x + width + border]
     firm, avoid = firm[window], survey.avoid[window]
 
-    darkness = cv2.transform(survey.darkness[window], np.full((1, 3), 1 / 3))
+    darkness = survey.grey[window]
     solid = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
     texture = cv2.blur(cv2.absdiff(darkness, cv2.medianBlur(darkness, 3)), (3, 3))
     inner = shrink(firm, 1 + grid.cells(error_um))

@@ -40,7 +40,7 @@ def describe_regions(tiles: Tiles, focus: Focus, pieces: Pieces, grid: Grid, sca
                 stripes_um=_stripes(centres, scanner).tolist() if scanner.pattern == "stripes" else [],
                 focus_points=points[index],
                 spare_focus_points=spares[index],
-                borrow_focus_from=lender_regions[np.abs(lenders - centres.mean(axis=0) @ (1, 1j)).argmin()]
+                borrow_focus_from=lender_regions[np.abs(lenders - complex(*centres.mean(axis=0))).argmin()]
                 if borrows
                 else None,
             )

@@ -3,13 +3,18 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, shrink
+from slidescout.arrays import Array, Pieces, depth, outlines, shrink
+from slidescout.detection.prepare import GLASS_CODE
 from slidescout.plan import Specimen
 from slidescout.planning.survey import Survey
 
 _CORE_MM2 = (0.12, 5.0)  # microarray cores are 0.6 to 2 mm across, and some are torn
 _LEAST_CORES = 12
-_BIOPSY_WIDTH_UM = 4000  # no forceps or needle sample is wider
+_BIOPSY_WIDTH_UM = 4400  # no forceps or needle sample is wider
+_LEAST_SMEAR_MM2 = 25  # a cytospin spot is 6 mm across
+_LEAST_CONVEXITY = 0.85
+_GRAIN_RATIO = 1.28
+_LEAST_GRAIN = 0.045  # of the film's own darkness; less is camera noise on even tissue
 
 
 def classify(survey: Survey, pieces: Pieces) -> Specimen:
@@ -18,12 +23,15 @@ def classify(survey: Survey, pieces: Pieces) -> Specimen:
     areas_mm2 = pieces.areas * survey.grid.cell_mm2
     if _is_array(pieces, areas_mm2):
         return "tma"
-    x, y, width, height = cv2.boundingRect(survey.tissue.view(np.uint8))
-    window = np.s_[y : y + height, x : x + width]
-    tissue = np.pad(survey.tissue[window], 1)
-    if _is_smear(tissue[1:-1, 1:-1] & ~survey.avoid[window], survey.darkness[window], areas_mm2):
+    largest = int(pieces.areas.argmax())
+    window = pieces.window(largest)
+    if areas_mm2[largest] >= _LEAST_SMEAR_MM2 and _is_smear(
+        pieces.alone(largest), survey.avoid[window], survey.grey[window]
+    ):
         return "smear"
-    return "section" if shrink(tissue, survey.grid.cells(_BIOPSY_WIDTH_UM / 2)).any() else "biopsy"
+    # Half the cells are enough to measure a width in millimetres.
+    widest_um = 4 * depth(np.pad(survey.tissue[::2, ::2], 1)).max() * survey.grid.cell_um.mean()
+    return "section" if widest_um > _BIOPSY_WIDTH_UM else "biopsy"
 
 
 def _is_array(pieces: Pieces, areas_mm2: Array) -> bool:
@@ -37,5 +45,16 @@ def _is_array(pieces: Pieces, areas_mm2: Array) -> bool:
     return len(alike) >= _LEAST_CORES and bool(alike.sum() > 0.4 * areas_mm2.sum())
 
 
-def _is_smear(tissue: Array, darkness: Array, areas_mm2: Array) -> bool:
-    return False
+def _is_smear(piece: Array, avoid: Array, darkness: Array) -> bool:
+    """A film of loose cells has a convex outline, and more grain at 0.1 mm than structure at 0.5 mm."""
+    convexity = np.count_nonzero(piece) / max(cv2.contourArea(cv2.convexHull(np.concatenate(outlines(piece)))), 1)
+    if convexity < _LEAST_CONVEXITY:
+        return False
+    inner = shrink(np.pad(piece & ~avoid, 1), 5)[1:-1, 1:-1].astype(np.uint8)
+    grey = darkness.astype(np.float32)
+    fine, coarse = cv2.blur(grey, (3, 3)), cv2.blur(grey, (9, 9))
+    grain, structure, level = (
+        cv2.mean(values, inner)[0] for values in (cv2.absdiff(grey, fine), cv2.absdiff(fine, coarse), grey)
+    )
+    needed = _GRAIN_RATIO + 6 * max(0.0, 0.97 - convexity)  # lung is grainy too, but seldom so round
+    return bool(grain > needed * structure and grain > _LEAST_GRAIN * (level - GLASS_CODE))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import cv2
@@ -33,6 +34,8 @@ class Survey:
     glass: Array
     """Inside the picture, and neither label nor holder."""
     darkness: Array
+    grey: Array
+    """`darkness` in one channel."""
     added: Array
     excluded: Array
 
@@ -76,14 +79,13 @@ def survey(
     tissue = scores["tissue"]
     grid = Grid.over(size_of(tissue), image_size, px_to_um)
     kinds = [kind for kind in ARTIFACT_KINDS if kind in scores]
-    worst = np.zeros_like(tissue)
-    for kind in kinds:
-        np.maximum(worst, scores[kind], out=worst)
+    worst = reduce(np.maximum, (scores[kind] for kind in kinds), np.zeros_like(tissue))
     drawn = draw_corrections(corrections, size_of(tissue), image_size)
 
     def above(plane: Array, probability: float, outside: bool = False) -> Array:
         return grid.carry_mask(plane > int(255 * probability), outside)
 
+    darkness = grid.carry(detection.darkness)
     scan = min(cut.scan / sensitivity, cut.mask)
     excluded = ~grid.carry_mask(drawn != EXCLUDED, outside=True)
     return Survey(
@@ -95,7 +97,8 @@ def survey(
         artifacts={kind: above(scores[kind], cut.artifact) for kind in kinds},
         avoid=above(worst, cut.avoid, outside=True),
         glass=~above(scores.get("not_glass", np.zeros_like(tissue)), cut.artifact, outside=True),
-        darkness=grid.carry(detection.darkness),
+        darkness=darkness,
+        grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),
         added=grid.carry_mask(drawn == ADDED),
         # A cell that the polygon's edge cuts through may hold tissue that was not excluded.
         excluded=~grow(~excluded, 1) if corrections else excluded,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, count_in_boxes, cover_boxes, fill_holes, pieces_of
+from slidescout.arrays import Array, as_complex, count_in_boxes, cover_boxes, fill_holes, pieces_of
 from slidescout.config import Scanner
 from slidescout.planning.grid import Grid
 from slidescout.planning.lattice import Lattice, fit_lattice
@@ -125,7 +125,7 @@ def _in_order(centres: Array, places: Array, regions: Array, scanner: Scanner) -
 
 def short_tour(entries: Array, exits: Array) -> list[int]:
     """From one end of the slide, always on to the nearest stop that is left."""
-    left, exit_points = entries @ (1, 1j), exits @ (1, 1j)
+    left, exit_points = as_complex(entries), as_complex(exits)
     tour = [int(entries[:, np.ptp(entries, axis=0).argmax()].argmin())]
     for _ in range(len(entries) - 1):
         left[tour[-1]] = np.inf

@@ -1,5 +1,6 @@
 """The daemon's life: start, signals, reload, the watchdog, and stop."""
 
+import gc
 import signal
 import threading
 import time
@@ -72,6 +73,7 @@ def serve(load_config: Callable[[], Config]) -> None:
             watching,
             state.planner.detector.network.sha256[:12],
         )
+        gc.freeze()  # or each full collection walks all that start-up made, for 30 ms
         notify("READY=1")
         workers: list[threading.Thread] = [server.worker, *([folder.worker] if folder else [])]
         patience, fed = watchdog_seconds(), 0.0
