@@ -86,8 +86,8 @@ class Link:
 
     def lose_a_reply(self, jpeg: bytes) -> None:
         """Send a request, and hang up on its reply."""
-        line: zmq.Socket[bytes]
-        with zmq.Context.instance().socket(zmq.REQ) as line:
+        line: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+        with line:
             line.linger = 0
             if self._key:
                 use_client_key(line, self._key)

@@ -19,6 +19,7 @@ from slidescout_training.dataset import Sample
 from slidescout_training.recipe import Recipe
 
 RENDERED = "rendered"
+_COUNTERSTAIN_DENSITY = (0.025, 0.09)
 
 
 class SceneMaker:
@@ -54,14 +55,21 @@ class SceneMaker:
     def _restyled(self, rng: Generator, slide: Labelled) -> Labelled:
         glass = slide.glass()
         cutting = Cutting(density_of(slide.image, glass), slide.tissue_labels, slide.artifacts)
-        stained = light_of(cv2.transform(cutting.density, restain(rng, cutting.typical_density())), 243)
+        through_camera, typical = chance(rng, 0.35), cutting.typical_density()
+        if not through_camera and not slide.marked.any() and chance(rng, 0.25):
+            # A weak counterstain, which is all that most of an immunostained section has.
+            stain = restain(rng, typical)
+            stain *= min(1.0, log_uniform(rng, *_COUNTERSTAIN_DENSITY) / (typical * float(stain.sum()) / 3 + 1e-3))
+        else:
+            stain = restain(rng, typical)
+        stained = light_of(cv2.transform(cutting.density, stain), 243)
         canvas = Canvas(size_of(slide.image), slide.um_per_px)
         canvas.lay(Stamp(stained, slide.tissue_labels, slide.artifacts))
         if self.recipe.rendered_share and chance(rng, 0.2):
             soil(rng, canvas, (0, 0, *size_of(slide.image)), with_pen=True)
         if self.recipe.rendered_share and chance(rng, 0.15):
             _blank_unscanned(rng, canvas)
-        if chance(rng, 0.35):
+        if through_camera:
             canvas.light = photograph(rng, canvas.light, slide.um_per_px, Look.random(rng))
         return canvas.labelled()
 

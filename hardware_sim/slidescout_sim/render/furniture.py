@@ -65,10 +65,10 @@ def _paper_colour(rng: Generator, readable: bool) -> Array:
         case 2 | 5:
             return np.full(3, rng.uniform(110 if readable else 40, 210))
         case 3 | 4:
-            return np.asarray(rng.uniform(205, 255) * rng.uniform(0.96, 1, 3))
+            return np.array(rng.uniform(205, 255) * rng.uniform(0.96, 1, 3))
         case _:
             value = rng.uniform(0.7 if readable else 0.15, 1)
-            return 255 * np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.1, 0.5 if readable else 0.8), value))
+            return np.array(colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.1, 0.5 if readable else 0.8), 255 * value))
 
 
 def label(rng: Generator, canvas: Canvas, box: Box, barcode: str | None) -> None:
@@ -167,6 +167,12 @@ def holder(rng: Generator, canvas: Canvas, slide: Box) -> None:
         depth = reach[1] if x == x1 else min(reach[1], 2.5 * mm)
         paint(sheet, rounded_box((x - reach[0], y - depth, x + reach[0], y + depth), rng.uniform(0.2, 3) * mm))
     canvas.cover(blur(sheet, rng.uniform(0, 0.12) * mm), _surround(rng, canvas.shape, mm))
+    if chance(rng, 0.35):  # springs, and the bevels of a clear holder, show as dark hooks round the corners
+        sheet = canvas.sheet()
+        for quarter in (0, 3):
+            hook = rounded_box(slide, rng.uniform(1, 4) * mm)[9 * quarter :][:9]
+            trace(sheet, hook + rng.normal(0, 0.3 * mm, 2), rng.uniform(0.3, 1.4) * mm)
+        canvas.cover(blur(sheet, rng.uniform(0, 0.1) * mm), rng.integers(0, 40, 3))
 
 
 def burn_in(rng: Generator, canvas: Canvas) -> None:

@@ -68,7 +68,7 @@ def _ink(rng: Generator, mm: float, paths: list[Array], thinner: float = 1.0) ->
     for path in paths:
         trace(sheet, path, width)
     sheet = blur(sheet, rng.uniform(0.01, 0.07) * mm)
-    density = rng.uniform(0.55, 1.15) + rng.uniform(0.02, 0.18) * noise(rng, sheet.shape, rng.uniform(1, 5) * mm)
+    density = rng.uniform(0.62, 1.2) + rng.uniform(0.02, 0.18) * noise(rng, sheet.shape, rng.uniform(1, 5) * mm)
     if chance(rng, 0.5):  # a drying nib leaves streaks along the stroke
         streaks = np.zeros_like(sheet)
         for path in paths * 4:

@@ -14,7 +14,7 @@ from slidescout_sim.render.specimens import somewhere
 from slidescout_sim.render.texture import chance, log_uniform
 from slidescout_sim.render.tissue import DrawnTissue, TissueSource
 
-SPECIMEN_SHARES = {"section": 0.48, "biopsy": 0.3, "tma": 0.1, "smear": 0.06, "none": 0.06}
+SPECIMEN_SHARES = {"section": 0.44, "biopsy": 0.36, "tma": 0.1, "smear": 0.05, "none": 0.05}
 
 
 @dataclass(frozen=True)

@@ -45,18 +45,29 @@ def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Cutting, mos
 
 
 def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
-    cutting = source.section(rng, canvas.mm, rng.uniform(9, 27))
+    cutting = source.section(rng, canvas.mm, log_uniform(rng, 7, 27)).worked(rng, canvas.mm)
     _lay_levels(rng, canvas, area, cutting.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
     if chance(rng, 0.25):  # a control, or a second block, stained its own way
         _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 8)).turned(rng.uniform(0, 360)), 1)
 
 
 def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
-    if chance(rng, 0.45):
+    if chance(rng, 0.35):
         _lay_levels(rng, canvas, area, needle_cores(rng, canvas.mm, source, int(rng.integers(1, 4))), 4)
         return
     for _ in range(rng.integers(1, 4)):
-        _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 7)).turned(rng.uniform(0, 360)), 4)
+        length_mm = log_uniform(rng, 1.5, 10)
+        cutting = (
+            wedge(rng, canvas.mm, source, length_mm) if chance(rng, 0.4) else source.section(rng, canvas.mm, length_mm)
+        )
+        _lay_levels(rng, canvas, area, cutting.worked(rng, canvas.mm).turned(rng.uniform(0, 360)), 4)
+
+
+def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> Cutting:
+    """A punch, a shave or a slice of a small organ: solid, with a smooth outline."""
+    sheet, (outline,) = sheet_for([loop(rng, length_mm * mm / 2, 0.35, rng.uniform(0.3, 0.8))], 0.3 * mm)
+    paint(sheet, outline)
+    return source.fabric(rng, mm, sheet.shape).cut_to(_ragged(rng, mm, sheet, 0.12 * mm, rng.uniform(10, 45)))
 
 
 def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Cutting:

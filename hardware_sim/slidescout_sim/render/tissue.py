@@ -13,7 +13,19 @@ from slidescout.errors import BadSettings
 from slidescout_sim.labelled import TISSUE, Artifact, Labelled
 from slidescout_sim.render.canvas import Stamp
 from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, density_of, light_of
-from slidescout_sim.render.texture import Shape, blur, chance, fractal, log_uniform, loop, noise, paint, sheet_for
+from slidescout_sim.render.texture import (
+    Shape,
+    blur,
+    chance,
+    fractal,
+    log_uniform,
+    loop,
+    noise,
+    paint,
+    sheet_for,
+    trace,
+    wander,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,32 @@ class Cutting:
         inside = sheet > 127
         density = cv2.multiply(self.density, cv2.merge([sheet / np.float32(255)] * 3))
         return replace(self, density=density, tissue=self.tissue * inside, artifacts=self.artifacts * inside)
+
+    def worked(self, rng: Generator, mm: float) -> Self:
+        """As it may come from another lab: with finer grain, with a rim of margin dye or epidermis, or folded."""
+        density, inside = self.density, self.tissue == TISSUE
+        if chance(rng, 0.3):
+            weight = cv2.merge([inside.astype(np.float32)] * 3)
+            sigma = rng.uniform(0.06, 0.25) * mm
+            density = density + rng.uniform(0.4, 0.9) * weight * (
+                blur(density * weight, sigma) / (blur(weight, sigma) + 1e-3) - density
+            )
+        darker = np.zeros(inside.shape, np.float32)
+        if chance(rng, 0.35):
+            patchy = (fractal(rng, inside.shape, 3 * mm, 0.7) + rng.uniform(0, 1)).clip(0, 1.5)
+            darker += np.exp(-depth(inside) / (log_uniform(rng, 0.05, 0.25) * mm)) * patchy * rng.uniform(0.2, 1.2)
+        if chance(rng, 0.15):
+            fold = np.zeros(inside.shape, np.uint8)
+            trace(
+                fold,
+                wander(rng, rng.uniform(2, 7) * mm, 0.2) + rng.uniform(0.2, 0.8, 2) * inside.shape[::-1],
+                rng.uniform(0.1, 0.6) * mm,
+            )
+            darker += fold * np.float32(self.typical_density() * rng.uniform(0.8, 2) / 255)
+        if darker.any():
+            dye = HAEMATOXYLIN if chance(rng, 0.6) else rng.uniform(0.5, 1, 3)
+            density = density + (darker * inside)[..., None] * dye
+        return replace(self, density=density.astype(np.float32))
 
     def stamp(self, stain: Array) -> Stamp:
         return Stamp(light_of(cv2.transform(self.density, stain)), self.tissue, self.artifacts)

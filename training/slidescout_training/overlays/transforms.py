@@ -67,7 +67,8 @@ def perlin_fade(rng: Generator, size: tuple[int, int], settings: PerlinFade) -> 
         weight = (weight - weight.min()) / max(np.ptp(weight), 1e-6)
     if settings.threshold is not None:
         weight = weight * (weight >= settings.threshold)
-    return cv2.resize((255 * (1 - settings.strength * weight).clip(0, 1)).round().astype(np.uint8), size)
+    left: Array = (255 * (1 - settings.strength * weight).clip(0, 1)).round().astype(np.uint8)
+    return cv2.resize(left, size)
 
 
 def vary_ink(rng: Generator, ink: Array, is_pen: bool, settings: OverlaySettings) -> Array:

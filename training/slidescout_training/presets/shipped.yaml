@@ -14,9 +14,9 @@ crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2.4, pen: 0.7, bubble: 
 rendered_share: 0.55
 overlays: {probability: 0.2, count: [1, 2], alpha: [0.6, 1.0]}
 drawn_overlays: 150
-epochs: 27
+epochs: 34
 steps_per_epoch: 1000
 optimiser: muon
 learning_rate: 0.0025
 decay_share: 0.65
-frozen_norm_share: 0.15
+frozen_norm_share: 0.55
