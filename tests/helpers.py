@@ -1,0 +1,167 @@
+"""What the tests share: drawn slides, a planner that is told the truth, and real processes."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import yaml
+import zmq
+
+from slidescout import Config, Planner
+from slidescout.arrays import pieces_of, transform
+from slidescout.detection.detector import Detection
+from slidescout.detection.info import Thresholds
+from slidescout.files import encode_png
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+SHARED = Path(os.environ.get("SLIDESCOUT_SHARED", ROOT.parent / "shared"))
+
+
+def run(command, *arguments, check=True, **options):
+    done = subprocess.run([BIN / command, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    assert not check or done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return result
+
+
+class Daemon:
+    def __init__(self, folder, settings, environment):
+        folder.mkdir(exist_ok=True)
+        self.config, self._log, self._environment = folder / "settings.yaml", folder / "log", environment
+        self.config.write_text(yaml.safe_dump(settings))
+        self.endpoint = settings.get("service", {}).get("bind", "tcp://127.0.0.1:*")
+        self.start()
+
+    def start(self):
+        command = [BIN / "slidescout", "serve", "--config", self.config, "--bind", self.endpoint]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stderr=log, env=os.environ | self._environment)
+        wait_for(lambda: "ready on" in self.log() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log()
+        self.endpoint = re.search(r"ready on ([^\s,;]+)", self.log())[1]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def log(self):
+        return self._log.read_text()
+
+
+@contextmanager
+def daemon(folder, environment=None, **settings):
+    running = Daemon(folder, settings, environment or {})
+    try:
+        yield running
+    finally:
+        running.kill()
+
+
+@contextmanager
+def connected(endpoint, kind=zmq.REQ, **options):
+    with zmq.Context.instance().socket(kind) as socket:
+        socket.linger, socket.rcvtimeo = 0, 60_000
+        for name, value in options.items():
+            setattr(socket, name, value)
+        socket.connect(endpoint)
+        yield socket
+
+
+def send(socket, header, *frames):
+    socket.send_multipart([header if isinstance(header, bytes) else json.dumps(header).encode(), *frames])
+
+
+def ask(socket, header, *frames):
+    send(socket, header, *frames)
+    reply, *pictures = socket.recv_multipart()
+    return json.loads(reply), pictures
+
+
+def small_png(seed):
+    """A quick image that no other seed gives."""
+    picture = np.full((100, 300, 3), 235, np.uint8)
+    picture[30:60, 100:160] = np.random.default_rng(seed).integers(120, 200, (30, 60, 3))
+    return encode_png(picture)
+
+
+def told(masks, **settings):
+    """A planner whose detector reports these masks, or 8-bit scores, of 100 um cells; and a preview to give it."""
+    shape = masks["tissue"].shape
+    planes = {name: np.zeros(shape, bool) for name in ("pen", "bubble", "dirt", "edge", "not_glass")} | masks
+    scores = {name: mask * np.uint8(255) if mask.dtype == bool else mask for name, mask in planes.items()}
+    darkness = scores.pop("darkness", np.dstack([64 + scores["tissue"] // 3] * 3))
+    picture = np.full((2 * shape[0], 2 * shape[1], 3), 235, np.uint8)
+    planner = Planner(Config(**settings))
+    planner.detector.detect = lambda *_: Detection(
+        scores, scores["tissue"], darkness, picture, np.full(3, 235), Thresholds()
+    )
+    return planner, picture
+
+
+def plan_of(masks, options=None, **settings):
+    planner, picture = told(masks, **settings)
+    return planner.plan(picture, 50, **(options or {}))
+
+
+def discs(*circles, shape=(250, 500), thickness=-1):
+    """Circles as (x, y, radius), in cells."""
+    mask = np.zeros(shape, np.uint8)
+    for x, y, radius in circles:
+        cv2.circle(mask, (int(x), int(y)), int(radius), 1, thickness)
+    return mask.view(bool)
+
+
+def cells_um(mask, plan):
+    """The centres of a mask's pixels in the plan's frame. The mask may be coarser than the preview."""
+    factor = plan.image_size[0] / mask.shape[1]
+    return transform(np.array(plan.px_to_um), (np.argwhere(mask)[:, ::-1] + 0.5) * factor - 0.5)
+
+
+def tiles_of(plan):
+    return np.reshape([tile for region in plan.regions for tile in region.tiles_um], (-1, 2))
+
+
+def points_of(plan):
+    return np.reshape([(p.x_um, p.y_um) for region in plan.regions for p in region.focus_points], (-1, 2))
+
+
+def blanks_of(plan):
+    return np.reshape([(field.x_um, field.y_um) for field in plan.compensation], (-1, 2))
+
+
+def within(points, centres, size):
+    """For each point, whether it lies in a box of that size round any of the centres."""
+    order, inside, half = np.argsort(points[:, 0]), np.zeros(len(points), bool), np.divide(size, 2) + 0.02
+    xs, ys = points[order].T
+    for x, y in centres:
+        band = slice(*np.searchsorted(xs, (x - half[0], x + half[0])))
+        inside[order[band]] |= np.abs(ys[band] - y) <= half[1]
+    return inside
+
+
+def lost_pieces(tissue, plan):
+    """Pieces of at least 0.05 mm2 with over 5% outside the tiles."""
+    pieces, covered = pieces_of(tissue), np.zeros_like(tissue)
+    covered[tissue] = within(cells_um(tissue, plan), tiles_of(plan), plan.field_um)
+    pixel_mm2 = abs(np.linalg.det(np.array(plan.px_to_um)[:, :2])) / 1e6
+    return int(((pieces.count_in(covered) < 0.95 * pieces.areas) & (pieces.areas * pixel_mm2 >= 0.05)).sum())
+
+
+def codes(plan):
+    return {reason.code for reason in plan.reasons}
