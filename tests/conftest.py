@@ -1,6 +1,6 @@
 import pytest
-from helpers import daemon
 
+from helpers import daemon
 from slidescout import Planner
 from slidescout.files import encode_png
 from slidescout_sim.rack import Rack

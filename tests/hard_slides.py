@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from helpers import cells_um, lost_pieces, tiles_of
 
+from helpers import cells_um, lost_pieces, tiles_of
 from slidescout_sim.render import furniture, marks, specimens
 from slidescout_sim.render.camera import Look, photograph
 from slidescout_sim.render.canvas import Canvas

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 import yaml
-from helpers import ROOT, run
 
+from helpers import ROOT, run
 from slidescout import Config
 from slidescout.profiles import Profile
 from slidescout_training.recipe import Recipe, load_recipe
@@ -44,7 +44,10 @@ def test_imports_run_one_way(folder, forbidden):
 SPY = """
 import importlib, os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "0"
-sys.addaudithook(lambda event, args: event == "import" and args[0] == "onnxruntime" and print(os.environ["ORT_DISABLE_TELEMETRY"]))
+@sys.addaudithook
+def spy(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"])
 importlib.import_module(sys.argv[1])
 """
 

@@ -100,8 +100,10 @@ def fill_holes(mask: Array) -> Array:
 
 def enclosed(mask: Array, reach_px: float) -> Array:
     """The mask and what it surrounds, even where the surround has gaps of up to twice `reach_px`."""
-    closed = grow(mask, reach_px)  # thickening closes the gaps, but also fills small holes: hence both
-    return np.asarray(fill_holes(mask) | grow(fill_holes(closed) & ~closed, reach_px))
+    step = max(1, int(reach_px / 3))  # gaps are closed on a coarser grid, where the thickening is cheap
+    closed = grow(np.ascontiguousarray(grow(mask, step // 2)[::step, ::step]), reach_px / step)
+    inside = grow(fill_holes(closed) & ~closed, reach_px / step).repeat(step, 0).repeat(step, 1)
+    return np.asarray(fill_holes(mask) | inside[: mask.shape[0], : mask.shape[1]])  # thickening fills small holes
 
 
 def count_in_boxes(integral: Array, left: Array, right: Array, top: Array, bottom: Array) -> Array:

@@ -33,7 +33,7 @@ def read_points(path: Path) -> dict[int, list[float]]:
     decimal_comma = any("," in cell and not re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in cells)
 
     def number(line: int, column: str) -> float:
-        cell = rows[line][column].replace("\N{MINUS SIGN}", "-")
+        cell = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", rows[line][column]).replace("\N{MINUS SIGN}", "-")
         mark = "," if decimal_comma else r"\."
         if not re.fullmatch(rf"[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?\d\d?)?", cell):
             advice = "write plain numbers, with one kind of decimal mark and no thousands separator"

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, grow, pieces_of, size_of
+from slidescout.arrays import Array, grow, pieces_of, shrink, size_of
 from slidescout.detection.detector import CELL_UM, Detection
 from slidescout.plan import Barcode
 
@@ -21,7 +21,8 @@ def label_cells(detection: Detection) -> Array:
     """The detection's cells that may show a label. Doubt hides more."""
     found = {name: plane > int(255 * detection.thresholds.avoid) for name, plane in detection.scores.items()}
     tissue = detection.scores["tissue"] > int(255 * detection.thresholds.mask)
-    hidden = grow(found.get("not_glass", np.zeros_like(tissue)) & ~tissue, _RIM_UM / CELL_UM)
+    solid = shrink(found.get("not_glass", np.zeros_like(tissue)) & ~tissue, 2)  # a sliver has no room for writing
+    hidden = grow(solid, 2 + _RIM_UM / CELL_UM)
     marked = (
         hidden | found.get("dirt", False) | (found.get("pen", False) & ~grow(tissue, _TISSUE_SURROUND_UM / CELL_UM))
     )

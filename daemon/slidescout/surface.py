@@ -21,7 +21,7 @@ _MATCH_UM = 50  # a stage reports where it came to rest, not where it was sent
 _OFF_PLANE_UM = 40  # more than a slide bows, and far less than a coverslip's 170 um
 _STEEPEST = 0.015  # a slide in its holder tilts by less than 15 um per mm
 _SURPRISE = (10, 5)  # a lesser outlier misses the other points' surface by so many um, and so many standard deviations
-_MOST_TRIALS = 400
+_FEW_POINTS, _MOST_TRIALS = 8, 200  # with few points every plane through them is tried, else a sample
 # The surface's parts: the standard deviation in um, and the length in mm over which each varies.
 _TILT, _BOW, _LEVEL, _WARP, _NOISE = 100.0, (5.0, 14.0), 3.0, (1.5, 5.0), 0.25
 _LINE_WIDTH_UM = 150
@@ -96,13 +96,10 @@ def _on_a_plane(mm: Array, z: Array) -> Array:
     if not len(z):
         return np.zeros(0, bool)
     rng, design = np.random.default_rng(0), np.column_stack([mm.real, mm.imag])
-    if len(z) <= 12:
+    if len(z) <= _FEW_POINTS:
         trials = [list(group) for size in (1, 2, 3) for group in combinations(range(len(z)), size)]
     else:
-        trials = [rng.choice(len(z), 3, replace=False).tolist() for _ in range(_MOST_TRIALS)] + [
-            [int(z.argmin())],
-            [int(z.argsort()[len(z) // 2])],
-        ]
+        trials = [[int(z.argsort()[len(z) // 2])], *rng.integers(len(z), size=(_MOST_TRIALS, 3)).tolist()]
     best_score, best = -np.inf, np.ones(len(z), bool)
     for first, *others in trials:
         slope = np.linalg.lstsq(design[others] - design[first], z[others] - z[first], rcond=0.02)[0]
@@ -117,6 +114,8 @@ def _on_a_plane(mm: Array, z: Array) -> Array:
         )
         if steepness <= 1 and score > best_score:
             best_score, best = score, close
+            if len(z) > _FEW_POINTS and close.all():
+                break
     return best
 
 

@@ -1,6 +1,7 @@
 """What the three commands share. It imports little, so that `--help` is quick."""
 
 import functools
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
 
     @functools.wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a file name must not end a batch
         try:
             command(*args, **kwargs)
         except (SlideScoutError, OSError) as error:

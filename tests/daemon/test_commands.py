@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import pytest
 import zxingcpp
-from helpers import codes, lost_pieces, run, small_png
 
+from helpers import codes, lost_pieces, run, small_png
 from slidescout import Client, Config, Planner
 from slidescout.errors import BadSettings
 from slidescout.files import encode_png

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import shapely
 import useq
-from helpers import blanks_of, discs, plan_of, points_of, tiles_of
 
+from helpers import blanks_of, discs, plan_of, points_of, tiles_of
 from slidescout import Config
 from slidescout.errors import BadSettings
 from slidescout.exports import export

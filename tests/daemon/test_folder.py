@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 import xxhash
-from helpers import daemon, run, small_png, wait_for
 
+from helpers import daemon, run, small_png, wait_for
 from slidescout import Client
 from slidescout.preview import decode
 

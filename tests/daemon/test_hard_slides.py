@@ -1,6 +1,6 @@
-import hard_slides
 import pytest
 
+import hard_slides
 from slidescout_sim.render.tissue import DrawnTissue
 
 

@@ -3,8 +3,8 @@ from itertools import combinations
 import cv2
 import numpy as np
 import pytest
-from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, told, within
 
+from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, told, within
 from slidescout.errors import BadImage, BadRequest, TooLarge
 from slidescout.options import PlanOptions
 

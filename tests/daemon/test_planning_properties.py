@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, within
 
+from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, within
 from slidescout.arrays import pieces_of, transform
 
 SHAPE = (150, 260)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import yaml
-from helpers import ROOT, run
 
+from helpers import ROOT, run
 from slidescout import Config
 from slidescout.calibration import fit_calibration, read_points
 from slidescout.errors import BadSettings

@@ -9,8 +9,8 @@ import threading
 import numpy as np
 import pytest
 import zmq
-from helpers import ROOT, ask, connected, daemon, points_of, run, send, small_png, wait_for
 
+from helpers import ROOT, ask, connected, daemon, points_of, run, send, small_png, wait_for
 from slidescout import Client
 from slidescout.errors import BadImage, BadRequest, Busy, NoReply
 from slidescout.service.fair_queue import FairQueue

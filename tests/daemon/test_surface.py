@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from helpers import discs, plan_of, points_of, tiles_of
 
+from helpers import discs, plan_of, points_of, tiles_of
 from slidescout.errors import BadRequest
 from slidescout.heights import Height
 from slidescout.surface import fit_surface

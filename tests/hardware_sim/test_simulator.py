@@ -3,8 +3,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import BIN, daemon, discs, plan_of, run, wait_for
 
+from helpers import BIN, daemon, discs, plan_of, run, wait_for
 from slidescout.config import Scanner
 from slidescout.plan import BlankField
 from slidescout.surface import fit_surface

@@ -3,11 +3,11 @@
 import json
 
 import cv2
-import hard_slides
 import numpy as np
 import pytest
-from helpers import SHARED, cells_um, run, tiles_of, within
 
+import hard_slides
+from helpers import SHARED, cells_um, run, tiles_of, within
 from slidescout import Config, Planner
 from slidescout_sim.labelled import read_pair
 from slidescout_sim.rack import real_tissue

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import tifffile
-from helpers import run
 
+from helpers import run
 from slidescout.errors import BadSettings
 from slidescout_sim.labelled import Artifact
 from slidescout_sim.manifest import Entry, read_manifest

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import BIN, codes, daemon, run, wait_for
 
+from helpers import BIN, codes, daemon, run, wait_for
 from slidescout import Client
 from slidescout.detection.network import SHIPPED_MODEL, Network
 from slidescout.errors import BadSettings

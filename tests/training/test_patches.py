@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import shapely
 import tifffile
-from helpers import run
 from torch.utils.data import DataLoader
 
+from helpers import run
 from slidescout.errors import BadSettings
 from slidescout_training import PatchSampler
 
@@ -66,7 +66,8 @@ def test_classes_are_equal_or_weighted_whatever_their_area(wsi):
 def test_asap_xml_and_masks_have_holes_too(tmp_path, pixels):
     def annotation(group, shape):
         corners = (f'<Coordinate Order="{n}" X="{x:.0f},0" Y="{y}"/>' for n, (x, y) in enumerate(shape.coords))
-        return f'<Annotation Type="Polygon" PartOfGroup="{group}"><Coordinates>{"".join(corners)}</Coordinates></Annotation>'
+        inner = f"<Coordinates>{''.join(corners)}</Coordinates>"
+        return f'<Annotation Type="Polygon" PartOfGroup="{group}">{inner}</Annotation>'
 
     body = annotation("ring", RING.exterior) + annotation("Exclusion", RING.interiors[0])
     (tmp_path / "x.xml").write_text(f"<ASAP_Annotations><Annotations>{body}</Annotations></ASAP_Annotations>")

@@ -43,6 +43,8 @@ def fit(
         run = Run(settings)
         say = print if run.rank == 0 else lambda *_, **__: None
         say("images: {} to train on, {} to validate, {} kept for the test".format(*map(len, run.splits)))
+        if assumed := sum(not (entry.um_per_px or settings.um_per_px) for entry in run.splits.train):
+            say(f"{assumed} have no um_per_px, so their short side is taken as 25 mm")
         if run.epochs_done:
             say(f"resuming after epoch {run.epochs_done}")
         with progress_bar("training", run.steps, run.epochs_done * run.steps_per_epoch, run.rank == 0) as advance:

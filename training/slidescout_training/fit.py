@@ -71,6 +71,7 @@ class Run:
         )
         self.steps = recipe.epochs * self.steps_per_epoch
         self._identity = recipe.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME)
+        del self._identity["model"]["thresholds"]  # they can be tuned afterwards
         self._identity["training images"] = [entry.file.name for entry in self.splits.train]
         self.history: list[Row] = []
         self.net, self.optimiser = self._start()

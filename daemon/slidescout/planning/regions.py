@@ -71,7 +71,10 @@ def _pieces_shown(centres_um: Array, pieces: Pieces, grid: Grid, scanner: Scanne
 def _outline(centres_um: Array, half: Array) -> Array:
     """Round the fields exactly, traced on a grid made of their own edges; or their hull, if they do not touch."""
     low, high = (centres_um - half).round(2), (centres_um + half).round(2)
-    xs, ys = (np.unique(np.concatenate([low[:, axis], high[:, axis]])) for axis in (0, 1))
+    (x0, y0), (x1, y1) = low.min(axis=0).tolist(), high.max(axis=0).tolist()
+    if len(low) == 1 or (len(low) == 2 and (low[0] == low[1]).any()):  # most regions are one crumb
+        return np.array([(x0, y0), (x0, y1), (x1, y1), (x1, y0)])
+    xs, ys = (np.array(sorted({*low[:, axis].tolist(), *high[:, axis].tolist()})) for axis in (0, 1))
     left, right, top, bottom = (
         xs.searchsorted(low[:, 0]),
         xs.searchsorted(high[:, 0]),
@@ -88,7 +91,7 @@ def _outline(centres_um: Array, half: Array) -> Array:
     points = np.column_stack([xs[corners[:, 0]], ys[corners[:, 1]]])
     if len(parts) > 1:
         return np.asarray(points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel().astype(int)])
-    return np.asarray(points[(corners != np.roll(corners, 1, axis=0)).any(axis=1)])
+    return np.asarray(points[(corners != corners[np.arange(-1, len(corners) - 1)]).any(axis=1)])
 
 
 def _stripes(centres_um: Array, scanner: Scanner) -> Array:
