@@ -19,7 +19,7 @@ from slidescout_training.dataset import Sample
 from slidescout_training.recipe import Recipe
 
 RENDERED = "rendered"
-_COUNTERSTAIN_DENSITY = (0.025, 0.09)
+_COUNTERSTAIN_DENSITY = (0.025, 0.09)  # of a section with a weak counterstain and nothing else
 
 
 class SceneMaker:
@@ -44,6 +44,11 @@ class SceneMaker:
         order = Order(
             random_specimen(rng), Look.random(rng), (width, height), um_per_px, None, chance(rng, 0.15), source
         )
+        if chance(
+            rng, 0.1
+        ):  # the hardest kind, which chance alone would seldom give: no colour to tell crumbs from dirt
+            harsh = replace(order.look, grey=True, gamma=log_uniform(rng, 1.2, 4))
+            order = replace(order, specimen="biopsy", look=harsh, filthy=True)
         return Sample(RENDERED, RENDERED, replace(render(rng, order), um_per_px=self.um_per_px))
 
     def augmented(self, rng: Generator, sample: Sample) -> Sample:
@@ -55,13 +60,13 @@ class SceneMaker:
     def _restyled(self, rng: Generator, slide: Labelled) -> Labelled:
         glass = slide.glass()
         cutting = Cutting(density_of(slide.image, glass), slide.tissue_labels, slide.artifacts)
-        through_camera, typical = chance(rng, 0.35), cutting.typical_density()
-        if not through_camera and not slide.marked.any() and chance(rng, 0.25):
-            # A weak counterstain, which is all that most of an immunostained section has.
-            stain = restain(rng, typical)
+        through_camera, unmarked = chance(rng, 0.35), not slide.marked.any()
+        if unmarked and chance(rng, 0.1 if through_camera else 0.3):
+            cutting = cutting.immunostained(rng, 1000 / slide.um_per_px)
+        typical = cutting.typical_density()
+        stain = restain(rng, typical)
+        if unmarked and not through_camera and typical > _COUNTERSTAIN_DENSITY[1] and chance(rng, 0.25):
             stain *= min(1.0, log_uniform(rng, *_COUNTERSTAIN_DENSITY) / (typical * float(stain.sum()) / 3 + 1e-3))
-        else:
-            stain = restain(rng, typical)
         stained = light_of(cv2.transform(cutting.density, stain), 243)
         canvas = Canvas(size_of(slide.image), slide.um_per_px)
         canvas.lay(Stamp(stained, slide.tissue_labels, slide.artifacts))

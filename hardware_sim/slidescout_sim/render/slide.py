@@ -29,6 +29,8 @@ class Order:
     burnt_in: bool = False
     """Whether the scanner draws its own scan box into the picture."""
     source: TissueSource = field(default_factory=DrawnTissue)
+    filthy: bool = False
+    """Otherwise that is left to chance."""
 
 
 def random_specimen(rng: Generator) -> str:
@@ -52,7 +54,13 @@ def render(rng: Generator, order: Order) -> Labelled:
     if chance(rng, 0.85):
         furniture.coverslip(rng, canvas, covered)
     _lay_print(rng, canvas, slide)
-    soil(rng, canvas, (label_end, *slide[1:]), with_pen=order.specimen in ("section", "biopsy", "none"))
+    soil(
+        rng,
+        canvas,
+        (label_end, *slide[1:]),
+        with_pen=order.specimen in ("section", "biopsy", "none"),
+        filthy=order.filthy,
+    )
     furniture.holder(rng, canvas, slide)
     if label_end > 0:
         furniture.label(rng, canvas, (*slide[:2], label_end, slide[3]), order.barcode)
@@ -80,9 +88,9 @@ def _lay_print(rng: Generator, canvas: Canvas, slide: Box) -> None:
         canvas.lay(marks.brand(rng, mm), (slide[2] - rng.choice([3, 52]) * mm, rng.uniform(slide[1], slide[3])))
 
 
-def soil(rng: Generator, canvas: Canvas, area: Box, with_pen: bool) -> None:
+def soil(rng: Generator, canvas: Canvas, area: Box, with_pen: bool, filthy: bool = False) -> None:
     """Dust on every slide; smudges, bubbles and pen on some; and now and then a filthy one."""
-    mm, filthy = canvas.mm, chance(rng, 0.14)
+    mm, filthy = canvas.mm, chance(rng, 0.14) or filthy
     canvas.lay(marks.dust(rng, mm, canvas.shape, log_uniform(rng, 30, 200) if filthy else log_uniform(rng, 0.5, 20)))
     for _ in range(rng.poisson(7 if filthy else 0.7)):
         canvas.lay(marks.smudge(rng, mm), somewhere(rng, area))

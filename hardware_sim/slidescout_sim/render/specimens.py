@@ -46,6 +46,8 @@ def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Cutting, mos
 
 def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
     cutting = source.section(rng, canvas.mm, log_uniform(rng, 7, 27)).worked(rng, canvas.mm)
+    if chance(rng, 0.08):
+        cutting = cutting.immunostained(rng, canvas.mm)
     _lay_levels(rng, canvas, area, cutting.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
     if chance(rng, 0.25):  # a control, or a second block, stained its own way
         _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 8)).turned(rng.uniform(0, 360)), 1)

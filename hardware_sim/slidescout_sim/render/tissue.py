@@ -85,6 +85,21 @@ class Cutting:
             density = density + (darker * inside)[..., None] * dye
         return replace(self, density=density.astype(np.float32))
 
+    def immunostained(self, rng: Generator, mm: float) -> Self:
+        """Only the densest parts take any stain. The rest is a colourless ghost, a few per cent darker than glass."""
+        inside = self.tissue == TISSUE
+        if not inside.any():
+            return self
+        grey = self.density.mean(axis=2)
+        uptake = blur(grey, 0.2 * mm) * np.exp(0.3 * noise(rng, grey.shape, 4 * mm))
+        level = max(float(np.quantile(uptake[inside], rng.uniform(0.5, 0.8))), 0.01)
+        stained = np.maximum((5 * (uptake / level - 1) + 0.5).clip(0, 1), self.artifacts == Artifact.PEN)[..., None]
+        ghost = grey * min(1.0, log_uniform(rng, 0.028, 0.08) / level)
+        density = stained * self.density * rng.uniform(0.5, 1) + (1 - stained) * ghost[..., None] * rng.normal(
+            1, 0.06, 3
+        )
+        return replace(self, density=density.astype(np.float32))
+
     def stamp(self, stain: Array) -> Stamp:
         return Stamp(light_of(cv2.transform(self.density, stain)), self.tissue, self.artifacts)
 
