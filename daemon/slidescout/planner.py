@@ -20,12 +20,14 @@ from slidescout.plan import Hashes, Plan, Reason
 from slidescout.planning import exposure
 from slidescout.planning.blank import choose_blank
 from slidescout.planning.doubts import find_doubts
-from slidescout.planning.extent import extent, list_artifacts, listed
+from slidescout.planning.extent import extent, list_artifacts, list_unreached
 from slidescout.planning.focus import choose_focus
+from slidescout.planning.reach import out_of_reach
 from slidescout.planning.regions import describe_regions, estimate
+from slidescout.planning.rules import Rules
 from slidescout.planning.specimen import classify
 from slidescout.planning.survey import ADDED, draw_corrections, survey
-from slidescout.planning.tiles import lay_tiles, out_of_reach
+from slidescout.planning.tiles import lay_tiles
 from slidescout.planning.verdict import judge
 from slidescout.preview import to_rgb8
 from slidescout.schema import validated
@@ -58,52 +60,46 @@ class Planner:
     def __init__(self, config: Config | None = None) -> None:
         self.config = config or Config()
         holder = read_named_preview(self.config.empty_holder) if self.config.empty_holder else None
-        self.image_size = (
-            self.config.calibration.image_size
-            if self.config.calibration
-            else None
-            if holder is None
-            else size_of(holder)
-        )
+        self.image_size = None if holder is None else size_of(holder)
         """The one size of preview that the settings allow, if they fix one."""
+        if self.config.calibration:
+            self.image_size = self.config.calibration.image_size
         self.detector = Detector(Network(self.config.model or SHIPPED_MODEL), holder)
-        self._settings = self.config.model_dump_json(include={"calibration", "scanner"}) + (
-            "" if holder is None else _digest(holder)
-        )
+        self._settings = self.config.model_dump_json(include={"calibration", "scanner"})
+        self._settings += "" if holder is None else _digest(holder)
 
     def plan(self, rgb: Array, um_per_px: float | None = None, **options: Any) -> Plan:
         """Plan from grey, RGB or RGBA pixels of 8 or 16 bits. The options are those of `PlanOptions`."""
         return self.analyse(rgb, validated(PlanOptions, {"um_per_px": um_per_px, **options}, "plan", BadRequest)).plan
 
     def analyse(self, rgb: Array, options: PlanOptions) -> Analysis:
+        """The method behind `plan`."""
         rgb, scanner, profile = to_rgb8(np.asarray(rgb)), self.config.scanner, self.config.profile(options.profile)
         frame = frame_for(size_of(rgb), options.um_per_px, self.config)
+        rules = Rules(profile, scanner, frame.error_um)
 
         detection = self.detector.detect(rgb, frame.um_per_px)
         seen = survey(detection, size_of(rgb), frame.px_to_um, profile.sensitivity, options.corrections)
         if fault := exposure.fault(detection, seen):
             seen = seen.blinded()
-        pieces, grid = pieces_of(seen.likely), seen.grid
+        pieces = pieces_of(seen.likely)
         specimen = classify(seen, pieces)
         doubts = [] if fault else find_doubts(seen, profile) + exposure.overexposure(detection, seen)
-        scan, margin_um, left_out = extent(seen, pieces, specimen, doubts, profile)
 
-        tiles = lay_tiles(scan, seen.excluded, grid, margin_um + frame.error_um, profile, scanner)
-        unreached = out_of_reach(scan, tiles, grid, scanner)
-        left_out += listed(
-            "out_of_reach", unreached & (seen.likely | seen.added) if profile.scan_all else unreached, grid
-        )
-        focus = choose_focus(seen, pieces, scan & ~unreached, specimen, profile, scanner, frame.error_um)
-        regions = describe_regions(tiles, focus, pieces, grid, scanner)
-        blanks = choose_blank(seen, seen.added if profile.scan_all else scan, profile, scanner, frame.error_um)
+        scan, margin_um, left_out = extent(seen, pieces, specimen, doubts, profile)
+        tiles = lay_tiles(scan, margin_um, seen, rules)
+        unreached = out_of_reach(scan, tiles.centres_um, seen.grid, scanner)
+        left_out += list_unreached(unreached, seen, profile)
+        focus = choose_focus(seen, pieces, scan & ~unreached, specimen, rules)
+        blanks = choose_blank(seen, scan, rgb, frame.px_to_um, rules)
+        regions = describe_regions(tiles, focus, pieces, seen.grid, scanner)
         verdict, reasons = judge(seen, fault, doubts, regions, blanks, left_out)
 
         wants_barcode = self.config.barcode if options.barcode is None else options.barcode
         barcode = read_barcode(rgb, detection) if wants_barcode else None
-        settings = f"{self._settings} {profile!r} {frame.um_per_px} {options.corrections} {wants_barcode}"
         plan = Plan(
             verdict=verdict,
-            reasons=reasons + frame.notes + [_NO_BARCODE] * (wants_barcode and not barcode),
+            reasons=reasons + frame.notes + ([_NO_BARCODE] if wants_barcode and not barcode else []),
             frame=frame.name,
             px_to_um=frame.px_to_um.tolist(),
             scale_assumed=bool(frame.notes),
@@ -111,16 +107,20 @@ class Planner:
             field_um=scanner.field_um,
             profile=options.profile,
             specimen=specimen,
-            tissue_mm2=round(grid.area_mm2(seen.tissue), 2),
+            tissue_mm2=round(seen.grid.area_mm2(seen.tissue), 2),
             regions=regions,
             compensation=blanks,
             artifacts=list_artifacts(seen),
             left_out=left_out,
             barcode=barcode,
             estimate=estimate(tiles, focus, scanner),
-            hashes=Hashes(image=_digest(rgb), model=self.detector.network.sha256, settings=_digest(settings.encode())),
+            hashes=self._hashes(rgb, profile, frame.um_per_px, options.corrections, wants_barcode),
         )
         return Analysis(plan, detection, options)
+
+    def _hashes(self, rgb: Array, *choices: object) -> Hashes:
+        settings = _digest(f"{self._settings} {choices!r}".encode())
+        return Hashes(image=_digest(rgb), model=self.detector.network.sha256, settings=settings)
 
 
 def _digest(data: Any) -> str:

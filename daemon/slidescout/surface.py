@@ -19,6 +19,7 @@ from slidescout.plan import FocusPoint, Plan, Region
 
 _MATCH_UM = 50  # a stage reports where it came to rest, not where it was sent
 _OFF_PLANE_UM = 40  # more than a slide bows, and far less than a coverslip's 170 um
+_SNUG_UM = 10  # a plane is judged by the points this close, or a steep one could take in a far outlier
 _STEEPEST = 0.015  # a slide in its holder tilts by less than 15 um per mm
 _SURPRISE = (10, 5)  # a lesser outlier misses the other points' surface by so many um, and so many standard deviations
 _FEW_POINTS, _MOST_TRIALS = 8, 200  # with few points every plane through them is tried, else a sample
@@ -106,15 +107,10 @@ def _on_a_plane(mm: Array, z: Array) -> Array:
         misses = z - z[first] - (design - design[first]) @ slope
         steepness = float(np.hypot(*slope)) / 1000 / _STEEPEST
         close = np.abs(misses) <= _OFF_PLANE_UM
-        score = (
-            close.sum()
-            - 1.5 * (misses < -_OFF_PLANE_UM).sum()
-            - 2 * steepness**2
-            - 0.4 * (misses[close] ** 2).mean() / _OFF_PLANE_UM**2
-        )
+        score = (1 / (1 + (misses / _SNUG_UM) ** 2)).sum() - 1.5 * (misses < -_OFF_PLANE_UM).sum() - 2 * steepness**2
         if steepness <= 1 and score > best_score:
             best_score, best = score, close
-            if len(z) > _FEW_POINTS and close.all():
+            if len(z) > _FEW_POINTS and np.abs(misses).max() <= _SNUG_UM:
                 break
     return best
 

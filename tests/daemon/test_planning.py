@@ -204,3 +204,18 @@ def test_odd_frames_are_planned(planner, shape, um_per_px):
 def test_the_estimate_follows_the_scanners_timings():
     plan = plan_of({"tissue": SECTION}, scanner={"tile_seconds": 0.5, "focus_seconds": 3, "speed_um_per_s": 1e9})
     assert plan.estimate.scan_seconds == pytest.approx(0.5 * (len(tiles_of(plan)) + 1) + 3 * len(points_of(plan)))
+
+
+def test_a_piece_with_no_sure_spot_gets_points_of_low_quality_but_none_on_pen():
+    unsure, pen = discs((400, 125, 30)), discs((400, 125, 12))
+    plan = plan_of({"tissue": SECTION * np.uint8(255) + unsure * np.uint8(190), "pen": pen})
+    own = plan.regions[1].focus_points
+    assert own and max(point.quality for point in own) <= 0.5
+    assert not within(cells_um(pen, plan), points_of(plan), (400, 400)).any()
+
+
+def test_a_speck_too_small_for_the_network_demotes_its_blank_field():
+    planner, picture = told({"tissue": SECTION})
+    first = planner.plan(picture, 50).compensation[0]
+    picture[round(first.y_um / 50), round(first.x_um / 50)] -= 12
+    assert first not in planner.plan(picture, 50).compensation

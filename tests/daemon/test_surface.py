@@ -74,3 +74,10 @@ def test_no_height_is_invented(plan):
 def test_a_height_must_be_at_one_of_the_plans_points(plan):
     with pytest.raises(BadRequest, match="no focus point"):
         fitted(plan, [(0, 0)], [5])
+
+
+def test_a_far_hit_does_not_tilt_the_surface_over_a_narrow_piece():
+    plan = plan_of({"tissue": discs((100, 60, 35), (100, 170, 35), (400, 100, 8))})
+    points = points_of(plan)
+    surface, z = fitted(plan, points, plane(points) + 170 * (points[:, 0] > 30_000))
+    assert surface.rejected and np.abs(z - plane(tiles_of(plan))).max() < 1

@@ -34,9 +34,8 @@ def extent(survey: Survey, pieces: Pieces, specimen: Specimen, doubts: list[Doub
         scan = scan | survey.possible | doubt.also_scan
     if profile.scan_all:
         scan = scan | survey.likely | survey.glass
-    left_out = listed("too_small", survey.likely & ~scan & ~survey.added, grid) + listed(
-        "excluded", scan & survey.excluded, grid
-    )
+    left_out = listed("too_small", survey.likely & ~scan & ~survey.added, grid)
+    left_out += listed("excluded", scan & survey.excluded, grid)
     margin_um = profile.margin_um + (profile.doubt_margin_um if doubts else 0)
     return Extent((scan | survey.added) & ~survey.excluded, margin_um, left_out)
 
@@ -51,6 +50,13 @@ def _whole_film(survey: Survey) -> Array:
 
 def listed(reason: LeftOutReason, mask: Array, grid: Grid) -> list[LeftOut]:
     return [LeftOut(reason=reason, bounds_um=bounds, area_mm2=area) for bounds, area in grid.patches(mask)]
+
+
+def list_unreached(unreached: Array, survey: Survey, profile: Profile) -> list[LeftOut]:
+    """Bare glass beyond the limits is no loss, even when all the glass was asked for."""
+    return listed(
+        "out_of_reach", unreached & (survey.likely | survey.added) if profile.scan_all else unreached, survey.grid
+    )
 
 
 def list_artifacts(survey: Survey) -> list[FoundArtifact] | None:

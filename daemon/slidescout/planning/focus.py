@@ -1,24 +1,25 @@
 """Choose focus points: on firm, textured tissue, clear of artifacts, and spread out to the rim of every piece."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from slidescout.arrays import Array, Pieces, as_complex, grow, shrink
-from slidescout.config import Scanner
 from slidescout.detection.prepare import GLASS_CODE
 from slidescout.plan import FocusPoint, Specimen
 from slidescout.planning.reach import allowed
+from slidescout.planning.rules import Rules
 from slidescout.planning.survey import Survey
-from slidescout.profiles import Profile
 
 _BLOCK_UM = 500  # one candidate in each such square
 _COVER = 0.8  # no candidate is further from a point than this many spacings, which leaves points about one apart
 _TILT_BASE_UM = 1300  # a piece gets three points, to give its tilt, if they can be this far apart
 _SPARE_UM = (300, 1800)  # from its point: clear of whatever spoilt it, yet at much the same height
-_SOLID, _TEXTURED = 60, 12  # darkness over the glass, and its local range, that earn full marks, in input codes
+_SOLID, _TEXTURED = 60, 6  # darkness over the glass, and its local variation, that earn full marks, in input codes
 _FAINTEST = 6
+_SIZEABLE_MM2 = 1.0
 
 
 class Focus(NamedTuple):
@@ -34,10 +35,8 @@ class _Candidates(NamedTuple):
     piece: Array
 
 
-def choose_focus(
-    survey: Survey, pieces: Pieces, scan: Array, specimen: Specimen, profile: Profile, scanner: Scanner, error_um: float
-) -> Focus:
-    found = _candidates(survey, pieces, scan, profile.focus_clearance_um + error_um, error_um, scanner)
+def choose_focus(survey: Survey, pieces: Pieces, scan: Array, specimen: Specimen, rules: Rules) -> Focus:
+    profile, found = rules.profile, _candidates(survey, pieces, scan, rules)
     if not len(found.um):
         return Focus([], [])
     starts = np.flatnonzero(np.diff(found.piece, prepend=-1))
@@ -95,35 +94,46 @@ def _spread(
     return picks, gap, nearest
 
 
-def _candidates(
-    survey: Survey, pieces: Pieces, scan: Array, clearance_um: float, error_um: float, scanner: Scanner
-) -> _Candidates:
+def _candidates(survey: Survey, pieces: Pieces, scan: Array, rules: Rules) -> _Candidates:
+    """Where the network is sure. A sizeable piece with no such place falls back on where it is only fairly sure,
+    since a borrowed height would blur all of it, whereas the surface fit rejects a hit on the coverslip."""
+    sure = _best_spots(survey, pieces, survey.firm & scan, survey.avoid, rules)
+    lacking = pieces.areas * survey.grid.cell_mm2 >= _SIZEABLE_MM2
+    lacking[sure.piece] = False
+    if lacking.any():
+        marked = reduce(np.logical_or, survey.artifacts.values(), ~survey.glass)
+        fair = _best_spots(survey, pieces, survey.tissue & scan & pieces.select(lacking), marked, rules)
+        sure = _Candidates(*map(np.concatenate, zip(sure, fair._replace(quality=fair.quality / 2), strict=True)))
+    order = np.lexsort((-sure.quality, sure.piece))
+    return _Candidates(*(column[order] for column in sure))
+
+
+def _best_spots(survey: Survey, pieces: Pieces, tissue: Array, avoid: Array, rules: Rules) -> _Candidates:
+    """The best cell of each block, unsorted."""
     grid, block = survey.grid, max(1, round(survey.grid.cells(_BLOCK_UM)))
-    firm = survey.firm & scan
-    x, y, width, height = cv2.boundingRect(firm.view(np.uint8))
-    border = int(grid.cells(2 * clearance_um)) + 2
+    clearance = grid.cells(rules.profile.focus_clearance_um + rules.error_um)
+    x, y, width, height = cv2.boundingRect(tissue.view(np.uint8))
+    border = int(clearance) + 3
     left, top = max(0, x - border), max(0, y - border)
     window = np.s_[top : y + height + border, left : x + width + border]
-    firm, avoid = firm[window], survey.avoid[window]
 
     darkness = survey.grey[window]
     solid = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
     texture = cv2.blur(cv2.absdiff(darkness, cv2.medianBlur(darkness, 3)), (3, 3))
-    inner = shrink(firm, 1 + grid.cells(error_um))
-    safe = inner & ~grow(avoid, grid.cells(clearance_um)) & (solid >= _FAINTEST)
-    comfort = cv2.blur((safe * np.uint8(90)), (5, 5))  # how far inside the safe area
-    marks = cv2.addWeighted(solid.clip(max=_SOLID), 110 / _SOLID, texture.clip(max=_TEXTURED // 2), 110 / _TEXTURED, 0)
-    marks = cv2.add(marks, comfort) * safe
+    safe = (
+        shrink(tissue[window], 1 + grid.cells(rules.error_um)) & ~grow(avoid[window], clearance) & (solid >= _FAINTEST)
+    )
+    # Of 255 marks, 110 are for stain, 55 for texture, and 90 for lying well inside the safe area.
+    marks = cv2.addWeighted(solid.clip(max=_SOLID), 110 / _SOLID, texture.clip(max=_TEXTURED), 55 / _TEXTURED, 0)
+    marks = cv2.add(marks, cv2.blur(safe * np.uint8(90), (5, 5))) * safe
 
     marks = cv2.copyMakeBorder(marks, 0, -marks.shape[0] % block, 0, -marks.shape[1] % block, cv2.BORDER_CONSTANT)
-    blocks = (
-        marks.reshape(len(marks) // block, block, -1, block).swapaxes(1, 2).reshape(len(marks) // block, -1, block**2)
-    )
+    bands = len(marks) // block
+    blocks = marks.reshape(bands, block, -1, block).swapaxes(1, 2).reshape(bands, -1, block**2)
     best = blocks.argmax(axis=2)
     rows, columns = np.nonzero(np.take_along_axis(blocks, best[..., None], 2)[..., 0])
     rows, columns = rows * block + best[rows, columns] // block, columns * block + best[rows, columns] % block
     quality, rows, columns = marks[rows, columns] / 255, rows + top, columns + left
     um, piece = grid.to_um(np.column_stack([columns, rows])).round(1), pieces.labels[rows, columns] - 1
-    order = np.lexsort((-quality, piece))
-    order = order[allowed(um[order], scanner) & (piece[order] >= 0)]
-    return _Candidates(um[order], quality[order], piece[order])
+    usable = allowed(um, rules.scanner) & (piece >= 0)
+    return _Candidates(um[usable], quality[usable], piece[usable])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from slidescout.arrays import Array
+from slidescout.arrays import Array, cover_boxes
 from slidescout.config import Scanner
+from slidescout.planning.grid import Grid
 
 ROUNDING_UM = 0.01
 """Positions are rounded to this, so they keep this far from every limit."""
@@ -32,3 +33,21 @@ def allowed(centres_um: Array, scanner: Scanner) -> Array:
     for box in forbidden_centres(scanner):
         ok &= ~((centres_um > box[:2]) & (centres_um < box[2:])).all(axis=1)
     return ok
+
+
+def out_of_reach(scan: Array, tiles_um: Array, grid: Grid, scanner: Scanner) -> Array:
+    """The cells to be scanned that the scanner's limits keep out of the tiles, wholly or in part."""
+    if not (scanner.travel_um or scanner.keep_out_um):
+        return np.zeros_like(scan)
+    half = np.divide(scanner.field_um, 2)
+    # A cell is seen if the points just inside all four of its corners are.
+    seen = np.ones_like(scan)
+    for corner in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
+        low, high = (
+            grid.to_cells(tiles_um + side * (half + 2 * ROUNDING_UM)) + 0.499 * np.array(corner) for side in (-1, 1)
+        )
+        (left, top), (right, bottom) = (
+            end.clip(0, grid.size).astype(int).T for end in (np.ceil(low), np.floor(high) + 1)
+        )
+        seen &= cover_boxes(scan.shape, left, right, top, bottom)
+    return np.asarray(scan & ~seen)

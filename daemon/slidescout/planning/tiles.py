@@ -5,32 +5,32 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, as_complex, count_in_boxes, cover_boxes, fill_holes, pieces_of
+from slidescout.arrays import Array, as_complex, count_in_boxes, fill_holes, pieces_of
 from slidescout.config import Scanner
 from slidescout.planning.grid import Grid
 from slidescout.planning.lattice import Lattice, fit_lattice
 from slidescout.planning.reach import ROUNDING_UM, allowed, forbidden_centres
-from slidescout.profiles import Profile
+from slidescout.planning.rules import Rules
+from slidescout.planning.survey import Survey
 
 
 class Tiles(NamedTuple):
     """All the tiles of a plan, region after region, in visiting order."""
 
     centres_um: Array
-    places: Array
-    """The lattice column and row of each."""
     starts: Array
     """Where each region begins, and lastly the number of tiles."""
 
 
-NO_TILES = Tiles(np.empty((0, 2)), np.empty((0, 2), int), np.zeros(1, int))
+NO_TILES = Tiles(np.empty((0, 2)), np.zeros(1, int))
 
 
-def lay_tiles(scan: Array, excluded: Array, grid: Grid, margin_um: float, profile: Profile, scanner: Scanner) -> Tiles:
+def lay_tiles(scan: Array, margin_um: float, survey: Survey, rules: Rules) -> Tiles:
+    grid, profile, scanner = survey.grid, rules.profile, rules.scanner
     if not scan.any():
         return NO_TILES
-    lattice = fit_lattice(scan, grid, margin_um, scanner)
-    needed = lattice.needed | _cheap_holes(lattice, excluded, grid, profile.fill_hole_mm2)
+    lattice = fit_lattice(scan, grid, margin_um + rules.error_um, scanner)
+    needed = lattice.needed | _cheap_holes(lattice, survey.excluded, grid, profile.fill_hole_mm2)
     labels = _regions(needed, lattice.step_um, profile.merge_um)
     if scanner.pattern == "boxes":
         labels = _boxes(labels, lattice, scanner)
@@ -39,13 +39,11 @@ def lay_tiles(scan: Array, excluded: Array, grid: Grid, margin_um: float, profil
     if not (free := allowed(centres, scanner)).all():
         moved, origins = _beside_keep_outs(centres[~free], scan, grid, scanner)
         centres, places = np.vstack([centres[free], moved]), np.vstack([places[free], places[~free][origins]])
-    centres, distinct = (
-        np.unique(centres.round(2), axis=0, return_index=True)
-        if scanner.keep_out_um
-        else (centres.round(2), slice(None))
+        _, distinct = np.unique(centres.round(2), axis=0, return_index=True)
+        centres, places = centres[distinct], places[distinct]
+    return (
+        _in_order(centres.round(2), places, labels[places[:, 1], places[:, 0]], scanner) if len(centres) else NO_TILES
     )
-    places = places[distinct]
-    return _in_order(centres, places, labels[places[:, 1], places[:, 0]], scanner) if len(centres) else NO_TILES
 
 
 def _centres(lattice: Lattice, places: Array) -> Array:
@@ -120,7 +118,7 @@ def _in_order(centres: Array, places: Array, regions: Array, scanner: Scanner) -
     groups = np.split(order, np.cumsum(np.bincount(regions))[:-1])
     groups = [groups[i] for i in short_tour(centres[[g[0] for g in groups]], centres[[g[-1] for g in groups]])]
     order = np.concatenate(groups)
-    return Tiles(centres[order], places[order], np.cumsum([0, *map(len, groups)]))
+    return Tiles(centres[order], np.cumsum([0, *map(len, groups)]))
 
 
 def short_tour(entries: Array, exits: Array) -> list[int]:
@@ -131,22 +129,3 @@ def short_tour(entries: Array, exits: Array) -> list[int]:
         left[tour[-1]] = np.inf
         tour.append(int(np.abs(left - exit_points[tour[-1]]).argmin()))
     return tour
-
-
-def out_of_reach(scan: Array, tiles: Tiles, grid: Grid, scanner: Scanner) -> Array:
-    """The cells to be scanned that the scanner's limits keep out of the tiles, wholly or in part."""
-    if not (scanner.travel_um or scanner.keep_out_um):
-        return np.zeros_like(scan)
-    half = np.divide(scanner.field_um, 2)
-    # A cell is seen if the points just inside all four of its corners are.
-    seen = np.ones_like(scan)
-    for corner in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
-        low, high = (
-            grid.to_cells(tiles.centres_um + side * (half + 2 * ROUNDING_UM)) + 0.499 * np.array(corner)
-            for side in (-1, 1)
-        )
-        (left, top), (right, bottom) = (
-            end.clip(0, grid.size).astype(int).T for end in (np.ceil(low), np.floor(high) + 1)
-        )
-        seen &= cover_boxes(scan.shape, left, right, top, bottom)
-    return np.asarray(scan & ~seen)
