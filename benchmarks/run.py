@@ -4,6 +4,8 @@ python benchmarks/run.py [SECTION...]
 """
 
 import os
+import shlex
+import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +20,7 @@ from common import Daemon, command, median_ms, show
 from slidescout import Client, Config, Planner, outputs
 from slidescout.arrays import rescale, scaled_size
 from slidescout.exports import export
-from slidescout.files import encode_jpeg
+from slidescout.files import encode_jpeg, encode_png
 from slidescout.heights import Height
 from slidescout.label import read_barcode
 from slidescout.options import PlanOptions
@@ -135,6 +137,16 @@ def watched(folder):
         show("watched folder, idle with 100,000 finished files", (daemon.cpu_seconds() - before) / 2, "% of a core")
 
 
+def peers(folder):
+    """With PEERS set to the command that runs published maskers: it is given a folder of images and one for masks."""
+    (folder / "images").mkdir()
+    for index, image in enumerate(IMAGES[:5]):
+        (folder / f"images/{index}.png").write_bytes(encode_png(image))
+    show("`Planner.plan` on the peers' five images", median_ms(Planner().plan, [IMAGES[0], *IMAGES[:5]]))
+    if "PEERS" in os.environ:
+        subprocess.run([*shlex.split(os.environ["PEERS"]), folder / "images", folder / "masks"], check=True)
+
+
 def training(folder):
     import openslide
     import shapely
@@ -178,7 +190,7 @@ def training(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (commands, library, growth, socket, watched, training)}
+    sections = {section.__name__: section for section in (commands, library, growth, socket, peers, watched, training)}
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))

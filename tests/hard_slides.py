@@ -75,7 +75,7 @@ def dark_core_like_a_pen_stroke(rng, canvas, source):
 
 def large_bubble_beside_a_small_sample(rng, canvas, source):
     canvas.lay(dyed(source.section(rng, MM, 4), 0.35), MIDDLE - (400, 0))
-    canvas.lay(marks.bubble(rng, MM, 6), MIDDLE)
+    canvas.lay(marks.bubble(rng, MM, 6, rimless=0), MIDDLE)
 
 
 def shard_far_from_the_rest(rng, canvas, source):

@@ -33,7 +33,10 @@ def label_cells(detection: Detection) -> Array:
     for direction in (1, -1):
         end, marks = (lengthwise(mask)[:, ::direction][:, :depth] for mask in (hidden, marked))
         middle = np.s_[len(end) // 5 : len(end) - len(end) // 5]
-        writing = (marks & ~end)[middle, :least].mean() > _WRITTEN_SHARE
+        # Dirt is not writing if the rest of the slide is as dirty.
+        writing = (marks & ~end)[middle, :least].mean() > _WRITTEN_SHARE + lengthwise(marked & ~hidden)[
+            middle, least:-least
+        ].mean()
         reach = np.flatnonzero(end[middle].mean(axis=0) > _MARKED_SHARE).max(initial=-1) + 1
         if writing or "not_glass" not in found:
             end[:, : least if "not_glass" in found else depth] = True

@@ -8,7 +8,7 @@ from slidescout.schema import Affine, Box, Point, Record
 
 Verdict = Literal["ok", "review", "no_tissue", "bad_preview"]
 Specimen = Literal["section", "biopsy", "tma", "smear", "none"]
-LeftOutReason = Literal["too_small", "excluded", "out_of_reach"]
+LeftOutReason = Literal["too_small", "speck", "excluded", "out_of_reach"]
 
 
 class Reason(Record):

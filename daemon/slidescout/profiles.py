@@ -13,7 +13,7 @@ class Profile(Record):
     """Scan all the glass, whatever is seen on it."""
     sensitivity: float = Field(default=1, ge=0.2, le=20)
     """Divides the model's scan threshold: higher takes in fainter tissue."""
-    margin_um: float = Field(default=120, ge=0, le=5000)
+    margin_um: float = Field(default=100, ge=0, le=5000)
     """Scanned round all tissue, for mask edges that are good to about one 100 um cell."""
     merge_um: float = Field(default=800, ge=0, le=100_000)
     """Pieces closer than this share a region."""
@@ -21,6 +21,8 @@ class Profile(Record):
     """A hole up to this size is scanned: it may be fat, and costs a few tiles."""
     min_piece_mm2: float = Field(default=0.01, ge=0)
     """Smaller pieces are listed, and not scanned."""
+    speck_mm2: float = Field(default=0.25, ge=0)
+    """A smaller piece that is nowhere surely tissue, and more likely dirt, is listed and scanned only in doubt."""
 
     focus_spacing_um: float = Field(default=3000, ge=300, le=100_000)
     """Sections rise by several um per mm, against a depth of field of about 1 um."""
@@ -52,7 +54,14 @@ class Profile(Record):
 
 BUILT_IN: dict[str, dict[str, Any]] = {
     "default": {},
-    "pale": {"sensitivity": 5, "margin_um": 600, "merge_um": 2000, "fill_hole_mm2": 200, "blank_clearance_um": 1500},
+    "pale": {
+        "sensitivity": 5,
+        "speck_mm2": 0,
+        "margin_um": 600,
+        "merge_um": 2000,
+        "fill_hole_mm2": 200,
+        "blank_clearance_um": 1500,
+    },
     "fast": {
         "margin_um": 50,
         "fill_hole_mm2": 0,

@@ -120,6 +120,7 @@ DOUBTS = {
     "heavy_dirt": ({"tissue": SECTION, "dirt": PATCH | discs((60, 60, 45))}, PATCH),
     "tissue_under_pen": ({"tissue": discs((400, 125, 20)), "pen": PATCH}, PATCH),
     "empty_pen_ring": ({"tissue": SECTION, "pen": OPEN_RING}, PATCH),
+    "no_bare_glass": ({"tissue": SECTION, "not_glass": ~SECTION}, PATCH),
     "stain_left_out": ({"tissue": SECTION, "darkness": STAINED}, PATCH),
 }
 
@@ -130,6 +131,13 @@ def test_doubt_gives_review_and_a_larger_scan(code):
     plan = plan_of(masks)
     assert plan.verdict == "review" and code in codes(plan)
     assert covers(plan, suspect).all() and covers(plan, masks["tissue"] > 0).all()
+
+
+@pytest.mark.parametrize(("darkness", "verdict"), [((150, 200, 150), "review"), ((230, 200, 100), "ok")])
+def test_ink_of_a_stains_colour_is_scanned_but_blue_ink_is_not(darkness, verdict):
+    ink = np.where(PATCH[..., None], np.uint8(darkness), np.uint8(64))
+    plan = plan_of({"tissue": SECTION, "pen": PATCH, "darkness": np.maximum(ink, SECTION[..., None] * np.uint8(150))})
+    assert plan.verdict == verdict and covers(plan, PATCH).all() == (verdict == "review")
 
 
 def test_a_ring_round_tissue_is_no_doubt():
@@ -219,3 +227,17 @@ def test_a_speck_too_small_for_the_network_demotes_its_blank_field():
     first = planner.plan(picture, 50).compensation[0]
     picture[round(first.y_um / 50), round(first.x_um / 50)] -= 12
     assert first not in planner.plan(picture, 50).compensation
+
+
+def test_a_speck_that_is_more_likely_dirt_is_listed_and_scanned_only_in_doubt():
+    speck = discs((450, 30, 1))
+    masks = {"tissue": SECTION * np.uint8(255) + speck * np.uint8(70), "dirt": speck}
+    plan = plan_of(masks)
+    assert plan.verdict == "ok" and [piece.reason for piece in plan.left_out] == ["speck"]
+    for plan in (
+        plan_of(masks | {"pen": SECTION}),
+        plan_of(masks, {"profile": "pale"}),
+        plan_of({"tissue": masks["tissue"]}),
+    ):
+        assert covers(plan, speck).all() and not plan.left_out
+    assert plan_of({"tissue": speck * np.uint8(70), "dirt": speck}).verdict == "no_tissue"

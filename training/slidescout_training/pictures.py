@@ -57,8 +57,8 @@ def curves(history: list[dict[str, float]]) -> bytes:
         for name in (name for name in history[-1] if name.startswith(wanted)):
             rows = [row for row in history if name in row]
             axes.plot([row["epoch"] for row in rows], [row[name] for row in rows], marker=".", label=name)
+            axes.legend()
         axes.set_xlabel("epoch")
-        axes.legend()
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png")
     return buffer.getvalue()

@@ -67,12 +67,12 @@ class SceneMaker:
         stain = restain(rng, typical)
         if unmarked and not through_camera and typical > _COUNTERSTAIN_DENSITY[1] and chance(rng, 0.25):
             stain *= min(1.0, log_uniform(rng, *_COUNTERSTAIN_DENSITY) / (typical * float(stain.sum()) / 3 + 1e-3))
-        stained = light_of(cv2.transform(cutting.density, stain), 243)
+        stained = light_of(cv2.transform(cutting.density, stain), rng.uniform(236, 251))
         canvas = Canvas(size_of(slide.image), slide.um_per_px)
         canvas.lay(Stamp(stained, slide.tissue_labels, slide.artifacts))
         if self.recipe.rendered_share and chance(rng, 0.2):
             soil(rng, canvas, (0, 0, *size_of(slide.image)), with_pen=True)
-        if self.recipe.rendered_share and chance(rng, 0.15):
+        if self.recipe.rendered_share and chance(rng, 0.3):
             _blank_unscanned(rng, canvas)
         if through_camera:
             canvas.light = photograph(rng, canvas.light, slide.um_per_px, Look.random(rng))
@@ -82,13 +82,13 @@ class SceneMaker:
 def _blank_unscanned(rng: Generator, canvas: Canvas) -> None:
     """Overviews of scans are white or black, in blocks, wherever the scanner took no tile."""
     height, width = canvas.shape
-    block = rng.uniform(0.4, 3) * canvas.mm
-    occupied: Array = grow(canvas.tissue > 0, 2).astype(np.float32)
+    block = log_uniform(rng, 0.15, 3) * canvas.mm
+    occupied: Array = grow(canvas.tissue > 0, log_uniform(rng, 0.1, 1.5) * canvas.mm).astype(np.float32)
     cells = cv2.resize(
         occupied, (max(1, int(width / block)), max(1, int(height / block))), interpolation=cv2.INTER_AREA
     )
     unscanned = rescale_labels((cells == 0).view(np.uint8), (width, height)).view(bool) & (canvas.tissue == 0)
-    if chance(rng, 0.4):
+    if chance(rng, 0.2):
         canvas.cover(unscanned * np.uint8(255), np.zeros(3))
     else:
         canvas.light[unscanned], canvas.artifacts[unscanned] = 255, 0

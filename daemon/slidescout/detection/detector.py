@@ -9,13 +9,13 @@ import numpy as np
 from slidescout.arrays import Array, rescale, scaled_size, size_of
 from slidescout.detection.info import Thresholds
 from slidescout.detection.network import Network
-from slidescout.detection.prepare import glass_colour, pad, to_model_scale, tone
+from slidescout.detection.prepare import OPAQUE_CODE, glass_colour, pad, to_model_scale, tone
+from slidescout.detection.turn import Turn
 from slidescout.errors import BadImage
 
 CELL_UM = 100.0
 """An eighth of a usual field: fine enough to place tiles, and coarse enough to plan in milliseconds."""
 
-_OPAQUE = 248  # in the network's input: about a tenth of the glass's light
 _LIT_STEP = 8
 _HOT_PIXEL_SHARE = 0.03
 
@@ -45,11 +45,9 @@ class Detector:
             picture = _flattened(picture, self._empty_holder, size_of(rgb))
         glass = glass_colour(picture)
         toned = tone(picture, glass)
-        tall = info.input_size is not None and toned.shape[0] > toned.shape[1]
-        planes, stride = self._run(cv2.transpose(toned) if tall else toned)
-        native = dict(
-            zip(info.outputs, map(np.ascontiguousarray, planes.swapaxes(1, 2) if tall else planes), strict=True)
-        )
+        turn = Turn.upright(toned)
+        planes, stride = self._run(turn.apply(toned))
+        native = dict(zip(info.outputs, map(turn.undo, planes), strict=True))
         width, height = size_of(native["tissue"])
         cells = (width, height) if stride * (info.um_per_px or 0) == CELL_UM else scaled_size(rgb, um_per_px / CELL_UM)
         scores: dict[str, Array] = {name: _to_cells(plane, cells) for name, plane in native.items()}
@@ -74,7 +72,7 @@ class Detector:
 def _lit_part(toned: Array, multiple: int) -> tuple[slice, slice]:
     """Lit from behind, label and holder are black, and can be a third of the frame. The network is spared
     the ends that are black right across, but for a strip that shows it what they are."""
-    lit = cv2.cvtColor(toned[::_LIT_STEP, ::_LIT_STEP], cv2.COLOR_RGB2GRAY) < _OPAQUE
+    lit = cv2.cvtColor(toned[::_LIT_STEP, ::_LIT_STEP], cv2.COLOR_RGB2GRAY) < OPAQUE_CODE
     spans = []
     for axis in (1, 0):
         found = np.flatnonzero(lit.mean(axis=axis) > _HOT_PIXEL_SHARE) * _LIT_STEP

@@ -8,6 +8,8 @@ from slidescout.detection.info import ModelInfo
 
 GLASS_CODE = 64
 """The value that bare glass has in the network's input."""
+OPAQUE_CODE = 248
+"""About a tenth of the glass's light."""
 
 
 def to_model_scale(rgb: Array, um_per_px: float, info: ModelInfo) -> Array:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from slidescout.arrays import Array, enclosed, grow, pieces_of, shrink
+from slidescout.detection.prepare import OPAQUE_CODE
 from slidescout.plan import Reason
 from slidescout.planning.survey import Survey
 from slidescout.profiles import Profile
@@ -17,7 +18,11 @@ _RING_EMPTY_BELOW = 0.01  # tissue's share of the inside
 _PEN_REACH_UM = 2000
 _FRINGE_UM = 400  # pen and labels have coloured fringes
 _STAIN_CONTRAST = 24  # between colour channels, in the network's input codes: about 5% of the light
-_CRUMB_MM2 = 0.1
+_PATCH_MM2 = 0.1
+_TINY_SAMPLE_MM2 = 0.5
+_CRUMBS_MM2 = (0.05, 2.0)
+_LEAST_BARE_SHARE = 0.02
+_PURPLE = 10  # how much more green than blue the usual stains absorb; red ink takes both alike
 
 
 class Doubt(NamedTuple):
@@ -30,15 +35,35 @@ def find_doubts(survey: Survey, profile: Profile) -> list[Doubt]:
 
 
 def _uncertain(survey: Survey, profile: Profile) -> Doubt | None:
-    grid = survey.grid
-    area = grid.area_mm2(survey.likely & ~grow(survey.tissue, grid.cells(_EDGE_UM)) & ~survey.excluded)
-    if area > max(profile.uncertain_mm2, profile.uncertain_share * grid.area_mm2(survey.tissue)):
-        message = f"{area:.1f} mm2 may or may not be tissue; all of it is scanned"
-    elif survey.likely.any() and not survey.tissue.any() and grid.area_mm2(survey.likely) >= _CRUMB_MM2:
-        message = "nothing is surely tissue; what might be is scanned"
-    else:
+    grid, tissue = survey.grid, survey.grid.area_mm2(survey.tissue)
+    unsure = survey.likely & ~grow(survey.tissue, grid.cells(_EDGE_UM)) & survey.glass
+    if _PATCH_MM2 <= tissue < 2 * profile.uncertain_mm2:  # if the sample is crumbs, other crumbs may be of it too
+        unsure |= _crumbs(survey)
+    area = grid.area_mm2(unsure & ~survey.excluded)
+    # Beside a tiny sample, or none, a little is already much.
+    if area <= max(min(profile.uncertain_mm2, max(tissue / 2, _TINY_SAMPLE_MM2)), profile.uncertain_share * tissue):
         return None
-    return Doubt(Reason(code="uncertain_tissue", message=message), survey.possible)
+    message = f"{area:.1f} mm2 may or may not be tissue; all of it is scanned, and crumbs that look like dirt too"
+    return Doubt(Reason(code="uncertain_tissue", message=message), _crumbs(survey))
+
+
+def _crumbs(survey: Survey) -> Array:
+    """What the network took for dirt or pen, though it is of the size of a small fragment."""
+    marks = pieces_of((survey.artifact("dirt") | survey.artifact("pen")) & survey.glass)
+    sizes = marks.areas * survey.grid.cell_mm2
+    return marks.select((sizes >= _CRUMBS_MM2[0]) & (sizes <= _CRUMBS_MM2[1]))
+
+
+def _no_glass(survey: Survey, profile: Profile) -> Doubt | None:
+    """With no glass to compare it with, tissue can pass for a label."""
+    if np.count_nonzero(survey.glass & ~survey.possible) >= _LEAST_BARE_SHARE * survey.glass.size:
+        return None
+    lit = ~survey.glass & ~survey.likely & survey.pictured & (survey.grey < OPAQUE_CODE)
+    if survey.grid.area_mm2(lit) < profile.uncertain_mm2:
+        return None
+    return Doubt(
+        Reason(code="no_bare_glass", message="no bare glass is in view; all that is not black is scanned"), lit
+    )
 
 
 def _heavy_dirt(survey: Survey, profile: Profile) -> Doubt | None:
@@ -51,7 +76,7 @@ def _heavy_dirt(survey: Survey, profile: Profile) -> Doubt | None:
         f"dirt covers {share:.0%} of the glass and can pass for tissue, or hide it; its larger patches are scanned"
     )
     return Doubt(
-        Reason(code="heavy_dirt", message=message), grow(patches.select(patches.areas * grid.cell_mm2 >= _CRUMB_MM2), 1)
+        Reason(code="heavy_dirt", message=message), grow(patches.select(patches.areas * grid.cell_mm2 >= _PATCH_MM2), 1)
     )
 
 
@@ -95,7 +120,11 @@ def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
     # Lamps and old glue tint the glass yellow over wide areas. Stains absorb green or red.
     dyed = coloured & (cv2.subtract(cv2.max(red, green), cv2.min(red, blue)) > _STAIN_CONTRAST // 2)
     pink = green > cv2.max(red, blue)
-    explained = grow(survey.artifact("pen") | ~survey.glass | survey.likely, grid.cells(_FRINGE_UM)) | survey.excluded
+    ink = survey.artifact("pen") & ~survey.likely
+    if (purple := ink & coloured & (green >= red) & (cv2.subtract(green, blue) > _PURPLE)).any():
+        strokes = pieces_of(ink)  # ink of a stain's own colour may be a needle core
+        ink = strokes.select(2 * strokes.count_in(purple) <= strokes.areas)
+    explained = grow(ink | ~survey.glass | survey.likely, grid.cells(_FRINGE_UM)) | survey.excluded
     explained |= grow(survey.artifact("dirt") | survey.artifact("edge"), 1) & ~pink
     solid = shrink(dyed & ~explained, 1)
     if not solid.any():
@@ -105,11 +134,17 @@ def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
     if not stain.any():
         return None
     message = f"{grid.area_mm2(stain):.1f} mm2 of stained matter was not taken for tissue; it is scanned"
-    return Doubt(Reason(code="stain_left_out", message=message), grow(stain, grid.cells(_FRINGE_UM)) & coloured)
+    return Doubt(Reason(code="stain_left_out", message=message), _joined(coloured & survey.glass, stain))
+
+
+def _joined(mask: Array, seeds: Array) -> Array:
+    pieces = pieces_of(mask)
+    return pieces.select(pieces.count_in(seeds) > 0)
 
 
 _CHECKS: tuple[Callable[[Survey, Profile], Doubt | None], ...] = (
     _uncertain,
+    _no_glass,
     _heavy_dirt,
     _under_pen,
     _empty_ring,

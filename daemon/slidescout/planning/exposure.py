@@ -13,7 +13,6 @@ _DARKEST_GLASS = 40  # of 255; below it, pale tissue is less than one grey level
 _CLIPPED = 254
 _BLOWN_GLASS_SHARE = 0.9
 _BLOWN_TISSUE_SHARE = 0.3
-_LEAST_GLASS_SHARE = 0.02
 _REACH_UM = 1000
 
 
@@ -37,8 +36,6 @@ def fault(detection: Detection, survey: Survey) -> Reason | None:
         return Reason(
             code="blown_out", message="the glass is pure white, so tissue could not be seen: shorten the exposure"
         )
-    if survey.glass.mean() < _LEAST_GLASS_SHARE:
-        return Reason(code="no_glass", message="no glass is in view: check that a slide is loaded")
     return None
 
 

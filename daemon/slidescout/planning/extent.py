@@ -26,15 +26,24 @@ def extent(survey: Survey, pieces: Pieces, specimen: Specimen, doubts: list[Doub
     """`pieces` are those of `survey.likely`."""
     grid, scan = survey.grid, survey.likely
     too_small = (pieces.areas + 0.5) * grid.cell_mm2 < profile.min_piece_mm2
-    if too_small.any():
-        scan = pieces.select(~too_small)
+    specks = (pieces.areas * grid.cell_mm2 < profile.speck_mm2) & (
+        2 * pieces.count_in(scan & survey.outvoted) > pieces.areas
+    )
+    if specks.any():
+        specks &= pieces.count_in(survey.tissue) == 0
+    if (too_small | specks).any():
+        scan = pieces.select(~too_small & ~specks)
     if specimen == "smear":
         scan = scan | _whole_film(survey)
     for doubt in doubts:
         scan = scan | survey.possible | doubt.also_scan
     if profile.scan_all:
         scan = scan | survey.likely | survey.glass
-    left_out = listed("too_small", survey.likely & ~scan & ~survey.added, grid)
+    dropped = pieces.count_in(survey.likely & ~scan & ~survey.added) > 0
+    left_out = [
+        LeftOut(reason="speck" if is_speck else "too_small", bounds_um=bounds, area_mm2=area)
+        for is_speck, (bounds, area) in zip(specks[dropped], grid.measure(pieces, dropped), strict=True)
+    ]
     left_out += listed("excluded", scan & survey.excluded, grid)
     margin_um = profile.margin_um + (profile.doubt_margin_um if doubts else 0)
     return Extent((scan | survey.added) & ~survey.excluded, margin_um, left_out)

@@ -19,7 +19,7 @@ _TILT_BASE_UM = 1300  # a piece gets three points, to give its tilt, if they can
 _SPARE_UM = (300, 1800)  # from its point: clear of whatever spoilt it, yet at much the same height
 _SOLID, _TEXTURED = 60, 6  # darkness over the glass, and its local variation, that earn full marks, in input codes
 _FAINTEST = 6
-_SIZEABLE_MM2 = 1.0
+_SIZEABLE_MM2, _FEW_SURE = 1.0, 0.2
 
 
 class Focus(NamedTuple):
@@ -95,11 +95,14 @@ def _spread(
 
 
 def _candidates(survey: Survey, pieces: Pieces, scan: Array, rules: Rules) -> _Candidates:
-    """Where the network is sure. A sizeable piece with no such place falls back on where it is only fairly sure,
-    since a borrowed height would blur all of it, whereas the surface fit rejects a hit on the coverslip."""
-    sure = _best_spots(survey, pieces, survey.firm & scan, survey.avoid, rules)
-    lacking = pieces.areas * survey.grid.cell_mm2 >= _SIZEABLE_MM2
-    lacking[sure.piece] = False
+    """Where the network is sure. A sizeable piece with few such places also gets those where it is fairly sure,
+    since a guessed height would blur all of it, whereas the surface fit rejects a hit on the coverslip."""
+    sure, areas_mm2 = (
+        _best_spots(survey, pieces, survey.firm & scan, survey.avoid, rules),
+        pieces.areas * survey.grid.cell_mm2,
+    )
+    sure_mm2 = np.bincount(sure.piece, minlength=len(areas_mm2)) * (_BLOCK_UM / 1000) ** 2
+    lacking = (areas_mm2 >= _SIZEABLE_MM2) & (sure_mm2 < _FEW_SURE * areas_mm2)
     if lacking.any():
         marked = reduce(np.logical_or, survey.artifacts.values(), ~survey.glass)
         fair = _best_spots(survey, pieces, survey.tissue & scan & pieces.select(lacking), marked, rules)

@@ -11,7 +11,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, pieces_of, transform
+from slidescout.arrays import Array, Pieces, pieces_of, transform
 from slidescout.detection.detector import CELL_UM
 from slidescout.schema import Box
 
@@ -69,8 +69,12 @@ class Grid:
         if not width or self.area_mm2(mask) < least_mm2:
             return []
         pieces = pieces_of(mask[y : y + height, x : x + width])
-        chosen = pieces.areas * self.cell_mm2 >= least_mm2
-        corner, size = pieces.boxes[chosen, :2] + (x - 0.5, y - 0.5), pieces.boxes[chosen, 2:]
+        return self.measure(
+            pieces._replace(boxes=pieces.boxes + np.array([x, y, 0, 0])), pieces.areas * self.cell_mm2 >= least_mm2
+        )
+
+    def measure(self, pieces: Pieces, chosen: Array) -> list[tuple[Box, float]]:
+        corner, size = pieces.boxes[chosen, :2] - 0.5, pieces.boxes[chosen, 2:]
         bounds = np.hstack([self.to_um(corner), self.to_um(corner + size)]).round(1)
         return list(zip(bounds.tolist(), (pieces.areas[chosen] * self.cell_mm2).round(3).tolist(), strict=True))
 

@@ -15,6 +15,7 @@ from slidescout.planning.grid import Grid, stretch
 
 ADDED, EXCLUDED = 1, 2
 ARTIFACT_KINDS = ("pen", "bubble", "dirt", "edge", "not_glass")
+_OVER_TISSUE = ("pen", "bubble")  # finding these says nothing against tissue
 _DOUBT_FACTOR = 4  # in doubt, the scan threshold is this much lower again
 
 
@@ -27,10 +28,13 @@ class Survey:
     possible: Array
     """Tissue by a still lower one."""
     firm: Array
+    outvoted: Array
+    """Not tissue by the mask's threshold, and more likely dirt, coverslip edge, label or holder."""
     artifacts: Mapping[str, Array]
     """Only the kinds that the model looks for."""
     avoid: Array
     """Any hint of an artifact, and all that is outside the picture."""
+    pictured: Array
     glass: Array
     """Inside the picture, and neither label nor holder."""
     darkness: Array
@@ -79,7 +83,8 @@ def survey(
     tissue = scores["tissue"]
     grid = Grid.over(size_of(tissue), image_size, px_to_um)
     kinds = [kind for kind in ARTIFACT_KINDS if kind in scores]
-    worst = reduce(np.maximum, (scores[kind] for kind in kinds), np.zeros_like(tissue))
+    foreign = reduce(np.maximum, (scores[kind] for kind in kinds if kind not in _OVER_TISSUE), np.zeros_like(tissue))
+    worst = reduce(np.maximum, (scores[kind] for kind in kinds if kind in _OVER_TISSUE), foreign)
     drawn = draw_corrections(corrections, size_of(tissue), image_size)
 
     def above(plane: Array, probability: float, outside: bool = False) -> Array:
@@ -94,8 +99,10 @@ def survey(
         likely=above(tissue, scan),
         possible=above(tissue, scan / _DOUBT_FACTOR),
         firm=~grid.carry_mask(tissue <= int(255 * cut.firm), outside=True),
+        outvoted=~grid.carry_mask((tissue > int(255 * cut.mask)) | (tissue >= foreign)),
         artifacts={kind: above(scores[kind], cut.artifact) for kind in kinds},
         avoid=above(worst, cut.avoid, outside=True),
+        pictured=grid.carry_mask(np.ones(tissue.shape, bool)),
         glass=~above(scores.get("not_glass", np.zeros_like(tissue)), cut.artifact, outside=True),
         darkness=darkness,
         grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),

@@ -19,7 +19,7 @@ def judge(
     if unreached := [piece.area_mm2 for piece in left_out if piece.reason == "out_of_reach"]:
         message = f"{sum(unreached):.2f} mm2 lies outside the travel limits or in a keep-out box; see left_out"
         grave.append(Reason(code="out_of_reach", message=message))
-    if left_out and not regions and not unreached:
+    if any(piece.reason != "speck" for piece in left_out) and not regions and not unreached:
         grave.append(Reason(code="all_left_out", message="all that was found is left out; see left_out"))
     if regions and not any(region.focus_points for region in regions):
         grave.append(Reason(code="no_focus_point", message="nowhere is safe to focus on; focus by hand"))

@@ -81,7 +81,7 @@ def _ink(rng: Generator, mm: float, paths: list[Array], thinner: float = 1.0) ->
     return mark(weighted(sheet, np.maximum(density, 0.15)), ink_colour(rng), Artifact.PEN, sheet > 70)
 
 
-def bubble(rng: Generator, mm: float, radius_mm: float | None = None) -> Stamp:
+def bubble(rng: Generator, mm: float, radius_mm: float | None = None, rimless: float = 0.15) -> Stamp:
     """Air under the coverslip, or the tide line that dried glue leaves: a dark rim round nearly clear glass."""
     radius = (radius_mm or log_uniform(rng, 0.15, 6)) * mm
     wobble = rng.uniform(0, 0.08) if chance(rng, 0.45) else rng.uniform(0.1, 0.7)
@@ -96,7 +96,7 @@ def bubble(rng: Generator, mm: float, radius_mm: float | None = None) -> Stamp:
         rim = np.maximum(rim, weighted(inside, fingers * rng.uniform(0.3, 1)))
     broken = rng.uniform(0.3, 0.6) if chance(rng, 0.45) else 0.08
     rim = weighted(rim, 0.75 + broken * fractal(rng, rim.shape, 0.6 * mm, 0.9))
-    if chance(rng, 0.15):  # a thin film of air has no rim to speak of
+    if chance(rng, rimless):  # a thin film of air has no rim to speak of
         rim //= 12
     haze = log_uniform(rng, 0.015, 0.3) * (
         1 + rng.uniform(0, 0.4) * noise(rng, rim.shape, log_uniform(rng, 0.1, 3) * mm)

@@ -8,7 +8,7 @@ from slidescout.arrays import Array, grow, shrink
 THUMBNAIL_PX = 1536
 _CLUSTERS = 5  # with two, pale tissue would fall in with the glass whenever dark tissue is present
 _SAME_AS_GLASS = 12  # distance in RGB
-_EVEN = 5
+_EVEN = 8
 _BLACK, _BRIGHT = 15, 205
 
 

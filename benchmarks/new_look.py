@@ -1,0 +1,22 @@
+"""Write annotated previews of a look that the renderer never makes, to try fine-tuning on.
+
+python benchmarks/new_look.py OUT COUNT SEED
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from slidescout_sim.rack import Rack
+from slidescout_sim.render.texture import noise
+from slidescout_training.annotation import layered_tiff
+
+out, count, seed = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+out.mkdir(parents=True, exist_ok=True)
+for index in range(count):
+    slide, rng = Rack(seed).slide(index).truth.at_scale(43.3), np.random.default_rng([seed, index])
+    # Lit from the front, over a mottled pink backing that shows through the glass.
+    mottle = (noise(rng, slide.tissue.shape, 40) + 0.35 * noise(rng, slide.tissue.shape, 5)).clip(0)
+    image = (slide.image * np.exp(-mottle[..., None] * (0.05, 0.16, 0.08))).astype(np.uint8)
+    (out / f"{index}.tif").write_bytes(layered_tiff(image, {"mask": slide.tissue}))
