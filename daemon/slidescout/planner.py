@@ -47,7 +47,9 @@ class Analysis:
         """Tissue, 0 or 255, at the preview's size, with the operator's corrections."""
         size = self.plan.image_size
         cut = 255 if self.plan.verdict == "bad_preview" else 255 * self.detection.thresholds.mask
-        mask = cv2.threshold(cv2.resize(self.detection.tissue, size), cut, 255, cv2.THRESH_BINARY)[1]
+        mask = cv2.threshold(
+            cv2.resize(self.detection.tissue, size, interpolation=cv2.INTER_CUBIC), cut, 255, cv2.THRESH_BINARY
+        )[1]
         if self.options.corrections:
             drawn = draw_corrections(self.options.corrections, size, size)
             np.copyto(mask, (drawn == ADDED) * np.uint8(255), where=drawn > 0)

@@ -120,6 +120,7 @@ DOUBTS = {
     "heavy_dirt": ({"tissue": SECTION, "dirt": PATCH | discs((60, 60, 45))}, PATCH),
     "tissue_under_pen": ({"tissue": discs((400, 125, 20)), "pen": PATCH}, PATCH),
     "empty_pen_ring": ({"tissue": SECTION, "pen": OPEN_RING}, PATCH),
+    "bubble_or_tissue": ({"tissue": SECTION & False, "bubble": PATCH, "darkness": STAINED // 10 * 17}, PATCH),
     "no_bare_glass": ({"tissue": SECTION, "not_glass": ~SECTION}, PATCH),
     "stain_left_out": ({"tissue": SECTION, "darkness": STAINED}, PATCH),
 }

@@ -16,7 +16,7 @@ class Thresholds(Record):
 
     mask: float = Field(default=0.5, gt=0, lt=1)
     """Tissue, for the mask."""
-    scan: float = Field(default=0.15, gt=0, lt=1)
+    scan: float = Field(default=0.12, gt=0, lt=1)
     """Tissue, for the scan: lower, since doubt enlarges the scan."""
     firm: float = Field(default=0.9, gt=0, lt=1)
     """Tissue that can carry a focus point."""

@@ -21,6 +21,7 @@ _STAIN_CONTRAST = 24  # between colour channels, in the network's input codes: a
 _PATCH_MM2 = 0.1
 _TINY_SAMPLE_MM2 = 0.5
 _CRUMBS_MM2 = (0.05, 2.0)
+_WALL_DARKNESS = 150  # in the network's input: it takes a sixth of the light
 _LEAST_BARE_SHARE = 0.02
 _PURPLE = 10  # how much more green than blue the usual stains absorb; red ink takes both alike
 
@@ -52,6 +53,18 @@ def _crumbs(survey: Survey) -> Array:
     marks = pieces_of((survey.artifact("dirt") | survey.artifact("pen")) & survey.glass)
     sizes = marks.areas * survey.grid.cell_mm2
     return marks.select((sizes >= _CRUMBS_MM2[0]) & (sizes <= _CRUMBS_MM2[1]))
+
+
+def _thick_bubble(survey: Survey, profile: Profile) -> Doubt | None:
+    """A vessel or a cyst is a ring too, but a bubble's rim is thin. It matters most where nothing else was found."""
+    if survey.grid.area_mm2(survey.tissue) >= _PATCH_MM2:
+        return None
+    bubbles = survey.artifact("bubble") & survey.glass
+    wall = shrink(bubbles & (survey.grey > _WALL_DARKNESS), 1)
+    if survey.grid.area_mm2(wall) < _TINY_SAMPLE_MM2:
+        return None
+    message = "no tissue was found, but what looks like a bubble has a thick wall; it is scanned"
+    return Doubt(Reason(code="bubble_or_tissue", message=message), _joined(bubbles, wall))
 
 
 def _no_glass(survey: Survey, profile: Profile) -> Doubt | None:
@@ -144,6 +157,7 @@ def _joined(mask: Array, seeds: Array) -> Array:
 
 _CHECKS: tuple[Callable[[Survey, Profile], Doubt | None], ...] = (
     _uncertain,
+    _thick_bubble,
     _no_glass,
     _heavy_dirt,
     _under_pen,

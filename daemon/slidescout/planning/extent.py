@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, grow, outlines
+from slidescout.arrays import Array, Pieces, grow, outlines, pieces_of
 from slidescout.plan import FoundArtifact, LeftOut, LeftOutReason, Specimen
 from slidescout.planning.doubts import Doubt
 from slidescout.planning.grid import Grid
@@ -51,9 +51,12 @@ def extent(survey: Survey, pieces: Pieces, specimen: Specimen, doubts: list[Doub
 
 def _whole_film(survey: Survey) -> Array:
     """Single cells cannot be seen in a preview, so all the glass between a smear's visible parts is taken."""
-    film, groups = np.zeros(survey.tissue.shape, np.uint8), grow(survey.likely, survey.grid.cells(_SMEAR_GAP_UM / 2))
-    for outline in outlines(groups):
-        cv2.fillConvexPoly(film, cv2.convexHull(outline), 1)
+    film, grid = np.zeros(survey.tissue.shape, np.uint8), survey.grid
+    groups = pieces_of(grow(survey.likely, grid.cells(_SMEAR_GAP_UM / 2)))
+    for index in range(len(groups.areas)):
+        window = groups.window(index)
+        parts = outlines(survey.likely[window] & groups.alone(index))
+        cv2.fillConvexPoly(film, cv2.convexHull(np.concatenate(parts)) + groups.boxes[index, :2].astype(np.int32), 1)
     return np.asarray(film.view(bool) & survey.glass)
 
 
