@@ -21,7 +21,7 @@ class Profile(Record):
     """A hole up to this size is scanned: it may be fat, and costs a few tiles."""
     min_piece_mm2: float = Field(default=0.01, ge=0)
     """Smaller pieces are listed, and not scanned."""
-    speck_mm2: float = Field(default=0.25, ge=0)
+    speck_mm2: float = Field(default=0.05, ge=0)
     """A smaller piece that is nowhere surely tissue, and more likely dirt, is listed and scanned only in doubt."""
 
     focus_spacing_um: float = Field(default=3000, ge=300, le=100_000)

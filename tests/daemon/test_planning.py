@@ -242,3 +242,12 @@ def test_a_speck_that_is_more_likely_dirt_is_listed_and_scanned_only_in_doubt():
     ):
         assert covers(plan, speck).all() and not plan.left_out
     assert plan_of({"tissue": speck * np.uint8(70), "dirt": speck}).verdict == "no_tissue"
+
+
+def test_a_shard_on_otherwise_featureless_glass_is_seen(planner):
+    frame = np.full((500, 1500, 3), 238, np.uint8)
+    frame[:, :400] = 10
+    assert planner.plan(frame, 50).verdict == "no_tissue"
+    shard = discs((1460, 250, 4), shape=(500, 1500))
+    frame[shard] = np.random.default_rng(0).normal((200, 130, 185), 12, (shard.sum(), 3))
+    assert covers(planner.plan(frame, 50), shard).all()

@@ -7,6 +7,7 @@ from onnx import helper, numpy_helper
 from slidescout.arrays import Array
 from slidescout.detection.prepare import GLASS_CODE
 
+_STEM_STRIDE = 4
 _LOGIT_RANGE = 8.0  # beyond it the 8-bit probability is 0 or 255 anyway
 
 
@@ -29,6 +30,20 @@ def fixed_ranges(model: onnx.ModelProto) -> dict[str, list[dict[str, Array]]]:
     }
 
 
+def _regroup_stem(model: onnx.ModelProto) -> None:
+    """onnxruntime's quick convolution cannot take three channels. So the stem reads four pixels as one of twelve
+    channels, which is the same memory, with its 6 x 6 filters spread over three such columns."""
+    stem = next(node for node in model.graph.node if node.op_type == "QLinearConv")
+    weights = next(tensor for tensor in model.graph.initializer if tensor.name == stem.input[3])
+    filters = np.pad(numpy_helper.to_array(weights), ((0, 0), (0, 0), (0, 0), (3, 3)))
+    filters = filters.reshape(len(filters), 3, 6, 3, _STEM_STRIDE).transpose(0, 4, 1, 2, 3)
+    weights.CopyFrom(numpy_helper.from_array(filters.reshape(len(filters), -1, 6, 3), weights.name))
+    changed = {"kernel_shape": [6, 3], "strides": [_STEM_STRIDE, 1]}
+    for attribute in stem.attribute:
+        if attribute.name in changed:
+            attribute.ints[:] = changed[attribute.name]
+
+
 def tighten(model: onnx.ModelProto, outputs: int) -> onnx.ModelProto:
     """The model must have been quantised with `fixed_ranges`."""
     graph, nodes = model.graph, list[onnx.NodeProto]()
@@ -42,7 +57,9 @@ def tighten(model: onnx.ModelProto, outputs: int) -> onnx.ModelProto:
         nodes.append(helper.make_node(kind, names, [output or f"step{len(nodes)}"], **attributes))  # type: ignore[arg-type]
         return str(nodes[-1].output[0])
 
-    add("Transpose", "image", perm=[0, 3, 1, 2], output=_only(model, "QuantizeLinear").output[0])
+    grouped = add("Reshape", "image", np.array([0, 0, -1, 3 * _STEM_STRIDE]))
+    add("Transpose", grouped, perm=[0, 3, 1, 2], output=_only(model, "QuantizeLinear").output[0])
+    _regroup_stem(model)
     for node in graph.node:
         if node.op_type.startswith("QLinear"):
             nodes.append(node)

@@ -9,15 +9,13 @@ import numpy as np
 from slidescout.arrays import Array, rescale, scaled_size, size_of
 from slidescout.detection.info import Thresholds
 from slidescout.detection.network import Network
-from slidescout.detection.prepare import OPAQUE_CODE, glass_colour, pad, to_model_scale, tone
+from slidescout.detection.prepare import GLASS_CODE, glass_colour, pad, to_model_scale, tone
+from slidescout.detection.skip import worth_a_look
 from slidescout.detection.turn import Turn
 from slidescout.errors import BadImage
 
 CELL_UM = 100.0
 """An eighth of a usual field: fine enough to place tiles, and coarse enough to plan in milliseconds."""
-
-_LIT_STEP = 8
-_HOT_PIXEL_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -56,30 +54,21 @@ class Detector:
     def _run(self, toned: Array) -> tuple[Array, int]:
         """The network's planes for the whole picture, and how many pixels wide one of their cells is."""
         info = self.network.info
-        rows, columns = (
-            _lit_part(toned, info.multiple) if "not_glass" in info.outputs and info.um_per_px else np.s_[0:, 0:]
-        )
+        can_skip = "not_glass" in info.outputs and info.um_per_px
+        rows, columns = worth_a_look(toned, info.multiple) if can_skip else np.s_[0:, 0:]
         padded = pad(toned[rows, columns], info.multiple)
         found = self.network(padded)
         stride = len(padded) // found.shape[1]
-        planes = np.zeros((len(found), -(-toned.shape[0] // stride), -(-toned.shape[1] // stride)), np.uint8)
-        planes[[name == "not_glass" for name in info.outputs]] = 255
         width, height = (-(-side // stride) for side in size_of(toned[rows, columns]))
-        planes[:, rows.start // stride :, columns.start // stride :][:, :height, :width] = found[:, :height, :width]
+        planes = np.zeros((len(found), -(-toned.shape[0] // stride), -(-toned.shape[1] // stride)), np.uint8)
+        part = planes[:, rows.start // stride :, columns.start // stride :][:, :height]
+        if can_skip:  # what was skipped is black, or else just like the last column that was looked at
+            solid = info.outputs.index("not_glass")
+            planes[solid] = 255
+            if width < part.shape[2] and toned[len(toned) // 2, -1].max() < 2 * GLASS_CODE:
+                part[solid] = found[solid, :height, width - 1 : width]
+        part[..., :width] = found[:, :height, :width]
         return planes, stride
-
-
-def _lit_part(toned: Array, multiple: int) -> tuple[slice, slice]:
-    """Lit from behind, label and holder are black, and can be a third of the frame. The network is spared
-    the ends that are black right across, but for a strip that shows it what they are."""
-    lit = cv2.cvtColor(toned[::_LIT_STEP, ::_LIT_STEP], cv2.COLOR_RGB2GRAY) < OPAQUE_CODE
-    spans = []
-    for axis in (1, 0):
-        found = np.flatnonzero(lit.mean(axis=axis) > _HOT_PIXEL_SHARE) * _LIT_STEP
-        first, last = (int(found[0]), int(found[-1])) if len(found) else (0, 0)
-        start = max(0, first - multiple // 2) // _LIT_STEP * _LIT_STEP
-        spans.append(slice(start, start + -(-(last + multiple // 2 - start) // multiple) * multiple))
-    return spans[0], spans[1]
 
 
 def _to_cells(plane: Array, cells: tuple[int, int]) -> Array:

@@ -25,8 +25,9 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_MOST_THREADS, os.cpu_count() or 1)
         options.log_severity_level = 4
-        # A spinning thread burns 35 ms after each run, and halves the speed whenever it shares a core.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads spin just long enough to bridge two layers. For longer they burn 35 ms after each run,
+        # and halve the speed whenever they share a core.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "150")
         try:
             self._session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base

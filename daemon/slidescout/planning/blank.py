@@ -19,7 +19,7 @@ _ARTIFACT_CLEARANCE_UM = 200
 _IDEAL_DISTANCE_UM = 2000  # near enough to be under the coverslip, and clear of unseen fat
 _COST_PER_MM, _COST_PER_SHADE = 0.5, 0.1  # in input codes of unevenness
 _UNEVEN = (1.5, 4)  # a field is out if its range exceeds the cleaner fields' by this factor, plus so many codes
-_MOST_LOOKS = 80
+_SHORTLIST, _MOST_LOOKS = 1500, 80
 _RESERVES = 3  # so many more than are wanted get the close look
 _SPECK = (1.3, 0.5)  # a field is demoted if its darkest spot exceeds the usual by this factor, plus so many grey levels
 
@@ -71,7 +71,7 @@ def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None
         ).view(bool)
 
     def cells_of(mask: Array) -> Array:
-        return np.asarray(np.argwhere(mask)[:, ::-1] * pitch + pitch // 2)
+        return np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1]) * pitch + pitch // 2
 
     free = ~near(survey.avoid, half + _ARTIFACT_CLEARANCE_UM, outside=True)
     free &= ~near(survey.possible | scan | survey.excluded, half + rules.profile.blank_clearance_um)
@@ -91,7 +91,10 @@ def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None
     )
     cleaner = np.partition(uneven, len(uneven) // 4)[len(uneven) // 4]
     cost[(uneven > _UNEVEN[0] * cleaner + _UNEVEN[1]) | ~allowed(um, rules.scanner)] = np.inf
-    return _Candidates(as_complex(cells), as_complex(um), distance_um, cost, as_complex(cells_of(tissue)))
+    best = np.argpartition(cost, min(len(cost) - 1, _SHORTLIST))[:_SHORTLIST]
+    return _Candidates(
+        as_complex(cells[best]), as_complex(um[best]), distance_um[best], cost[best], as_complex(cells_of(tissue))
+    )
 
 
 def _separated(found: _Candidates, survey: Survey, rules: Rules) -> Iterator[BlankField]:

@@ -42,7 +42,7 @@ def _uncertain(survey: Survey, profile: Profile) -> Doubt | None:
         unsure |= _crumbs(survey)
     area = grid.area_mm2(unsure & ~survey.excluded)
     # Beside a tiny sample, or none, a little is already much.
-    if area <= max(min(profile.uncertain_mm2, max(tissue / 2, _TINY_SAMPLE_MM2)), profile.uncertain_share * tissue):
+    if area <= max(min(profile.uncertain_mm2, max(tissue / 4, _TINY_SAMPLE_MM2)), profile.uncertain_share * tissue):
         return None
     message = f"{area:.1f} mm2 may or may not be tissue; all of it is scanned, and crumbs that look like dirt too"
     return Doubt(Reason(code="uncertain_tissue", message=message), _crumbs(survey))

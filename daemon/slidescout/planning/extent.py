@@ -24,29 +24,32 @@ class Extent(NamedTuple):
 
 def extent(survey: Survey, pieces: Pieces, specimen: Specimen, doubts: list[Doubt], profile: Profile) -> Extent:
     """`pieces` are those of `survey.likely`."""
-    grid, scan = survey.grid, survey.likely
-    too_small = (pieces.areas + 0.5) * grid.cell_mm2 < profile.min_piece_mm2
-    specks = (pieces.areas * grid.cell_mm2 < profile.speck_mm2) & (
-        2 * pieces.count_in(scan & survey.outvoted) > pieces.areas
-    )
-    if specks.any():
-        specks &= pieces.count_in(survey.tissue) == 0
-    if (too_small | specks).any():
-        scan = pieces.select(~too_small & ~specks)
+    grid = survey.grid
+    scan, suspects = survey.likely.copy(), dict[int, LeftOutReason]()
+    for index in np.flatnonzero(pieces.areas * grid.cell_mm2 < max(profile.min_piece_mm2, profile.speck_mm2)).tolist():
+        window, own = pieces.window(index), pieces.alone(index)
+        if (pieces.areas[index] + 0.5) * grid.cell_mm2 < profile.min_piece_mm2:
+            suspects[index] = "too_small"
+        elif pieces.areas[index] * grid.cell_mm2 < profile.speck_mm2 and survey.outvoted[window][own].all():
+            suspects[index] = "speck"
+        else:
+            continue
+        scan[window] &= ~own
     if specimen == "smear":
         scan = scan | _whole_film(survey)
     for doubt in doubts:
         scan = scan | survey.possible | doubt.also_scan
     if profile.scan_all:
         scan = scan | survey.likely | survey.glass
-    dropped = pieces.count_in(survey.likely & ~scan & ~survey.added) > 0
+    scan |= survey.added
+    dropped = [index for index in suspects if not scan[pieces.window(index)][pieces.alone(index)].all()]
     left_out = [
-        LeftOut(reason="speck" if is_speck else "too_small", bounds_um=bounds, area_mm2=area)
-        for is_speck, (bounds, area) in zip(specks[dropped], grid.measure(pieces, dropped), strict=True)
+        LeftOut(reason=suspects[index], bounds_um=bounds, area_mm2=area)
+        for index, (bounds, area) in zip(dropped, grid.measure(pieces, np.array(dropped, int)), strict=True)
     ]
     left_out += listed("excluded", scan & survey.excluded, grid)
     margin_um = profile.margin_um + (profile.doubt_margin_um if doubts else 0)
-    return Extent((scan | survey.added) & ~survey.excluded, margin_um, left_out)
+    return Extent(scan & ~survey.excluded, margin_um, left_out)
 
 
 def _whole_film(survey: Survey) -> Array:

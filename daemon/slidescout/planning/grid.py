@@ -65,9 +65,9 @@ class Grid:
 
     def patches(self, mask: Array, least_mm2: float = 0) -> list[tuple[Box, float]]:
         """The bounds and area of each piece of a mask."""
-        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-        if not width or self.area_mm2(mask) < least_mm2:
+        if self.area_mm2(mask) < max(least_mm2, self.cell_mm2):
             return []
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         pieces = pieces_of(mask[y : y + height, x : x + width])
         return self.measure(
             pieces._replace(boxes=pieces.boxes + np.array([x, y, 0, 0])), pieces.areas * self.cell_mm2 >= least_mm2

@@ -28,9 +28,9 @@ def _warm_planner(config: Config) -> Planner:
     """Plan a drawn slide, so that a model that cannot run is found now, and the first real slide is not slow."""
     check_exports(config.service.exports, config)
     planner = Planner(config)
-    width, height = planner.image_size or (1500, 500)
+    width, height = planner.image_size or (3464, 1155)
     picture = np.full((height, width, 3), 235, np.uint8)
-    picture[height // 3 : height // 2, width // 2 : width * 3 // 5] = (190, 120, 180)
+    picture[height // 3 : height // 2, width * 4 // 5 : width * 19 // 20] = (190, 120, 180)
     planner.plan(picture, 75_000 / max(width, height)).to_json()
     return planner
 
@@ -73,6 +73,7 @@ def serve(load_config: Callable[[], Config]) -> None:
             watching,
             state.planner.detector.network.sha256[:12],
         )
+        gc.set_threshold(50_000)  # a plan makes thousands of tuples, and no cycles
         gc.freeze()  # or each full collection walks all that start-up made, for 30 ms
         notify("READY=1")
         workers: list[threading.Thread] = [server.worker, *([folder.worker] if folder else [])]
