@@ -141,6 +141,11 @@ def test_ink_of_a_stains_colour_is_scanned_but_blue_ink_is_not(darkness, verdict
     assert plan.verdict == verdict and covers(plan, PATCH).all() == (verdict == "review")
 
 
+def test_tinted_glass_is_no_stain():
+    plan = plan_of({"tissue": SECTION, "darkness": np.full((*SECTION.shape, 3), (90, 125, 110), np.uint8)})
+    assert plan.verdict == "ok" and plan.compensation
+
+
 def test_a_ring_round_tissue_is_no_doubt():
     assert plan_of({"tissue": discs((400, 125, 15)), "pen": OPEN_RING}).verdict == "ok"
 

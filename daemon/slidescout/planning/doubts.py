@@ -125,7 +125,10 @@ def _empty_ring(survey: Survey, profile: Profile) -> Doubt | None:
 def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
     """A second opinion by colour alone, for a stain that the network has never met."""
     grid = survey.grid
-    red, green, blue = cv2.split(survey.darkness)
+    # Colour is measured against the bare glass: beside a white label, tinted glass would all count as stain.
+    bare = survey.darkness[::8, ::8][~survey.possible[::8, ::8] & ~survey.avoid[::8, ::8]]
+    tint = np.median(bare, axis=0) if len(bare) else np.zeros(3)
+    red, green, blue = cv2.split(cv2.subtract(survey.darkness, np.append(tint - tint.min(), 0)))
     coloured = cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)) > _STAIN_CONTRAST
     coloured &= ~survey.likely
     if grid.area_mm2(coloured) < profile.stain_mm2:
