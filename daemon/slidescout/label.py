@@ -30,17 +30,18 @@ def label_cells(detection: Detection) -> Array:
         return hidden if "not_glass" in found else ~grow(tissue, _TISSUE_SURROUND_UM / CELL_UM)
     lengthwise = np.transpose if hidden.shape[0] > hidden.shape[1] else np.asarray
     depth, least = int(_LABEL_UM / CELL_UM), int(_LEAST_LABEL_UM / CELL_UM)
-    for direction in (1, -1):
-        end, marks = (lengthwise(mask)[:, ::direction][:, :depth] for mask in (hidden, marked))
-        middle = np.s_[len(end) // 5 : len(end) - len(end) // 5]
-        # Dirt is not writing if the rest of the slide is as dirty.
-        writing = (marks & ~end)[middle, :least].mean() > _WRITTEN_SHARE + lengthwise(marked & ~hidden)[
-            middle, least:-least
-        ].mean()
-        reach = np.flatnonzero(end[middle].mean(axis=0) > _MARKED_SHARE).max(initial=-1) + 1
-        if writing or "not_glass" not in found:
-            end[:, : least if "not_glass" in found else depth] = True
-        end[:, :reach] = True
+    middle = np.s_[min(hidden.shape) // 5 : min(hidden.shape) - min(hidden.shape) // 5]
+    # Dirt is not writing if the rest of the slide is as dirty.
+    dirtiness = lengthwise(marked & ~hidden)[middle, least:-least].mean()
+    ends = [[lengthwise(mask)[:, ::direction][:, :depth] for mask in (hidden, marked)] for direction in (1, -1)]
+    label_found = any(end[middle, :least].mean() > 0.8 for end, _ in ends)  # a slide has only one
+    for end, marks in ends:
+        writing = (marks & ~end)[middle, :least].mean() > _WRITTEN_SHARE + dirtiness
+        end[:, : np.flatnonzero(end[middle].mean(axis=0) > _MARKED_SHARE).max(initial=-1) + 1] = True
+        if "not_glass" not in found:
+            end[:] = True
+        elif writing and not label_found:
+            end[:, :least] = True
     return hidden
 
 
