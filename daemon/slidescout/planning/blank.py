@@ -71,7 +71,7 @@ def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None
         ).view(bool)
 
     def cells_of(mask: Array) -> Array:
-        return np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1]) * pitch + pitch // 2
+        return np.asarray(np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1]) * pitch + pitch // 2)
 
     free = ~near(survey.avoid, half + _ARTIFACT_CLEARANCE_UM, outside=True)
     free &= ~near(survey.possible | scan | survey.excluded, half + rules.profile.blank_clearance_um)
