@@ -10,6 +10,8 @@ from slidescout.errors import BadImage, TooLarge
 from slidescout.limits import MAX_FRAME_MM2, MAX_FRAME_SIDE_MM, SLIDE_WIDTH_UM
 from slidescout.plan import Reason
 
+_FINE_UM_PER_PX = 50  # the margins are set for pixels up to this size; coarser ones blur an edge by so much more
+
 
 class Frame(NamedTuple):
     name: Literal["stage", "preview"]
@@ -42,4 +44,4 @@ def frame_for(size: tuple[int, int], um_per_px: float | None, config: Config) ->
             f"at {frame.um_per_px:.4g} um a pixel the image spans {width_mm:.0f} x {height_mm:.0f} mm; "
             f"the limit is {MAX_FRAME_MM2:,} mm2, and {MAX_FRAME_SIDE_MM} mm a side: check the scale"
         )
-    return frame
+    return frame._replace(error_um=frame.error_um + max(0.0, frame.um_per_px - _FINE_UM_PER_PX))

@@ -236,7 +236,7 @@ def test_a_speck_too_small_for_the_network_demotes_its_blank_field():
 
 
 def test_a_speck_that_is_more_likely_dirt_is_listed_and_scanned_only_in_doubt():
-    speck = discs((450, 30, 1))
+    speck = discs((450, 30, 0), (451, 30, 0))
     masks = {"tissue": SECTION * np.uint8(255) + speck * np.uint8(70), "dirt": speck}
     plan = plan_of(masks)
     assert plan.verdict == "ok" and [piece.reason for piece in plan.left_out] == ["speck"]

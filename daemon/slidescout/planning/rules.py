@@ -10,4 +10,4 @@ class Rules(NamedTuple):
     profile: Profile
     scanner: Scanner
     error_um: float
-    """How far the calibration may be off. It widens every margin and clearance."""
+    """How far positions may be off, by the calibration and by coarse pixels. It widens every margin and clearance."""
