@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from slidescout_sim.rack import Rack
 from slidescout_sim.render.texture import noise
-from slidescout_training.annotation import layered_tiff
+from slidescout_sim.scanner.rack import Rack
+from slidescout_training.data.annotation import layered_tiff
 
 out, count, seed = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
 out.mkdir(parents=True, exist_ok=True)

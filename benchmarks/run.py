@@ -17,16 +17,18 @@ import cv2
 import numpy as np
 from common import Daemon, command, median_ms, show
 
-from slidescout import Client, Config, Planner, outputs
-from slidescout.arrays import rescale, scaled_size
+from slidescout import Client, Config, Planner
+from slidescout.data.options import PlanOptions
+from slidescout.data.surface import Height
+from slidescout.detection.label import read_barcode
 from slidescout.exports import export
-from slidescout.files import encode_jpeg, encode_png
-from slidescout.heights import Height
-from slidescout.label import read_barcode
-from slidescout.options import PlanOptions
-from slidescout.service.ledger import Ledger, Version
-from slidescout.surface import fit_surface
-from slidescout_sim.rack import Rack
+from slidescout.files import PLAN
+from slidescout.files.encode import encode_jpeg, encode_png
+from slidescout.imaging.resize import rescale, scaled_size
+from slidescout.results import answers
+from slidescout.service.watch.ledger import Ledger, Version
+from slidescout.surface.fit import fit_surface
+from slidescout_sim.scanner.rack import Rack
 
 RACK = Rack(20270)
 SLIDES = [RACK.slide(index).truth for index in range(16)]
@@ -58,7 +60,7 @@ def library(_):
     show("`Planner.plan`, camera turned and mirrored", median_ms(turned.plan, IMAGES))
     analyses = [turned.analyse(image, PlanOptions()) for image in IMAGES]
     for kind in ("mask", "overlay"):
-        show(f"{kind}, encoded", median_ms(lambda analysis, kind=kind: outputs.picture(analysis, kind), analyses))
+        show(f"{kind}, encoded", median_ms(lambda analysis, kind=kind: answers.picture(analysis, kind), analyses))
     show("barcode", median_ms(lambda i: read_barcode(IMAGES[i], analyses[i].detection), range(len(IMAGES))))
 
     def surface(analysis):
@@ -128,7 +130,7 @@ def watched(folder):
     with closing(Ledger(daemon.out)) as ledger:
         for name in (f"old-{index}.jpg" for index in range(100_000)):
             (daemon.inbox / name).touch()
-            (daemon.out / (name + outputs.PLAN)).touch()
+            (daemon.out / (name + PLAN)).touch()
             ledger.note(name, Version.of(os.stat(daemon.inbox / name)))
     with daemon:
         time.sleep(10)
@@ -153,7 +155,7 @@ def training(folder):
     import tifffile
 
     from slidescout_training import OverlayAugmenter, OverlayBank, PatchSampler
-    from slidescout_training.fit import Run
+    from slidescout_training.fitting.run import Run
     from slidescout_training.overlays.settings import OverlaySettings
     from slidescout_training.patches.areas import PolygonArea
     from slidescout_training.patches.slides import open_slide

@@ -14,11 +14,11 @@ import numpy as np
 from common import Daemon
 
 from slidescout import Client, Planner
-from slidescout.arrays import rescale, scaled_size
 from slidescout.errors import BadImage
-from slidescout.files import encode_jpeg, encode_png
-from slidescout.preview import decode
-from slidescout_sim.rack import Rack
+from slidescout.files.decode import decode
+from slidescout.files.encode import encode_jpeg, encode_png
+from slidescout.imaging.resize import rescale, scaled_size
+from slidescout_sim.scanner.rack import Rack
 
 CLIENTS, FOLDER_SHARE = 8, 0.12
 KILLS_AT = (0.1, 0.2, 0.3)  # shares of the run; the rest is one life, in which a leak would show

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from slidescout import Planner
 from slidescout.files import read_preview
-from slidescout.schema import read_table
-from slidescout_sim.manifest import read_manifest
+from slidescout.files.text import read_table
+from slidescout.labelled.manifest import read_manifest
 
 data, planner, right, total = Path(sys.argv[1]), Planner(), Counter(), Counter()
 rows = read_table(Path(__file__).with_suffix(".csv"), ("file", "specimen")).values()

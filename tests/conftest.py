@@ -2,8 +2,8 @@ import pytest
 
 from helpers import daemon
 from slidescout import Planner
-from slidescout.files import encode_png
-from slidescout_sim.rack import Rack
+from slidescout.files.encode import encode_png
+from slidescout_sim.scanner.rack import Rack
 
 
 @pytest.fixture(scope="session")

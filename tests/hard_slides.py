@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from helpers import cells_um, lost_pieces, tiles_of
-from slidescout_sim.render import furniture, marks, specimens
-from slidescout_sim.render.camera import Look, photograph
+from slidescout_sim.render import glassware, marks, specimens
+from slidescout_sim.render.camera import CameraModel, photograph
 from slidescout_sim.render.canvas import Canvas
 from slidescout_sim.render.stains import DAB, HAEMATOXYLIN
 from slidescout_sim.render.texture import loop, paint, trace
@@ -53,7 +53,7 @@ def partly_black_background(rng, canvas, source):
 
 def yellowed_microarray(rng, canvas, source):
     specimens.tma(rng, canvas, (1100, 80, 2700, 920), source)
-    return Look(tint=(1, 0.92, 0.68), vignette=0.15)
+    return CameraModel(tint=(1, 0.92, 0.68), vignette=0.15)
 
 
 def tissue_like_a_bubble(rng, canvas, source):
@@ -118,10 +118,10 @@ KINDS = [
 
 def draw(kind, source, seed):
     rng, canvas = np.random.default_rng(seed), Canvas((700, 500) if kind is all_tissue else SIZE, UM_PER_PX)
-    look = kind(rng, canvas, source) or Look(vignette=0.08)
+    look = kind(rng, canvas, source) or CameraModel(vignette=0.08)
     if kind is not all_tissue:
         canvas.lay(marks.dust(rng, MM, canvas.shape, 2))
-        furniture.label(rng, canvas, (0, 0, 20 * MM, 25 * MM), None)
+        glassware.label(rng, canvas, (0, 0, 20 * MM, 25 * MM), None)
     return replace(canvas.labelled(), image=photograph(rng, canvas.light, UM_PER_PX, look))
 
 

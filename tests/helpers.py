@@ -15,10 +15,11 @@ import yaml
 import zmq
 
 from slidescout import Config, Planner
-from slidescout.arrays import pieces_of, transform
 from slidescout.detection.detector import Detection
 from slidescout.detection.info import Thresholds
-from slidescout.files import encode_png
+from slidescout.files.encode import encode_png
+from slidescout.imaging.geometry import transform
+from slidescout.imaging.pieces import pieces_of
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

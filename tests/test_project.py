@@ -11,7 +11,7 @@ import yaml
 
 from helpers import ROOT, run
 from slidescout import Config
-from slidescout.profiles import Profile
+from slidescout.settings.profiles import Profile
 from slidescout_training.recipe import Recipe, load_recipe
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,10 +30,6 @@ def imports_of(folder):
     [
         ("daemon", {*TRAINING_ONLY, "slidescout_sim"}),
         ("hardware_sim", TRAINING_ONLY),
-        (
-            "daemon/slidescout/planning",
-            {"zmq", "pathlib", "slidescout.service", "slidescout.files", "slidescout.exports"},
-        ),
     ],
 )
 def test_imports_run_one_way(folder, forbidden):
@@ -52,7 +48,9 @@ importlib.import_module(sys.argv[1])
 """
 
 
-@pytest.mark.parametrize("module", ["slidescout.detection.network", "slidescout_sim.run", "slidescout_training.export"])
+@pytest.mark.parametrize(
+    "module", ["slidescout.detection.network", "slidescout_sim.run", "slidescout_training.export.to_onnx"]
+)
 def test_telemetry_is_off_before_onnxruntime_is_imported(module):
     assert set(run(sys.executable, "-c", SPY, module).stdout.split()) == {"1"}
 

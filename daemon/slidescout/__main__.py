@@ -1,5 +1,5 @@
 """`python -m slidescout` is the `slidescout` command."""
 
-from slidescout.cli import app
+from slidescout.cli.commands import app
 
 app(prog_name="slidescout")

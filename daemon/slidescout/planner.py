@@ -7,30 +7,32 @@ import cv2
 import numpy as np
 import xxhash
 
-from slidescout.arrays import Array, pieces_of, size_of
-from slidescout.config import Config
+from slidescout.calibration.frame import frame_for
+from slidescout.data.options import PlanOptions
+from slidescout.data.plan import Hashes, Plan, Reason
+from slidescout.data.record import validated
 from slidescout.detection.detector import Detection, Detector
+from slidescout.detection.label import read_barcode
 from slidescout.detection.network import SHIPPED_MODEL, Network
 from slidescout.errors import BadRequest
-from slidescout.files import read_named_preview
-from slidescout.frame import frame_for
-from slidescout.label import read_barcode
-from slidescout.options import PlanOptions
-from slidescout.plan import Hashes, Plan, Reason
+from slidescout.files.pixels import to_rgb8
+from slidescout.files.read import read_named_preview
+from slidescout.imaging.pieces import pieces_of
+from slidescout.imaging.resize import size_of
+from slidescout.imaging.types import Array
 from slidescout.planning import exposure
 from slidescout.planning.blank import choose_blank
+from slidescout.planning.context import PlanContext
 from slidescout.planning.doubts import find_doubts
-from slidescout.planning.extent import extent, list_artifacts, list_unreached
 from slidescout.planning.focus import choose_focus
-from slidescout.planning.reach import out_of_reach
+from slidescout.planning.masks import ADDED, draw_corrections, survey
 from slidescout.planning.regions import describe_regions, estimate
-from slidescout.planning.rules import Rules
+from slidescout.planning.scan_area import extent, list_artifacts, list_unreached
 from slidescout.planning.specimen import classify
-from slidescout.planning.survey import ADDED, draw_corrections, survey
+from slidescout.planning.stage_limits import out_of_reach
 from slidescout.planning.tiles import lay_tiles
 from slidescout.planning.verdict import judge
-from slidescout.preview import to_rgb8
-from slidescout.schema import validated
+from slidescout.settings.config import Config
 
 _NO_BARCODE = Reason(code="no_barcode", message="no barcode could be read on the label")
 
@@ -78,7 +80,7 @@ class Planner:
         """The method behind `plan`."""
         rgb, scanner, profile = to_rgb8(np.asarray(rgb)), self.config.scanner, self.config.profile(options.profile)
         frame = frame_for(size_of(rgb), options.um_per_px, self.config)
-        rules = Rules(profile, scanner, frame.error_um)
+        rules = PlanContext(profile, scanner, frame.error_um)
 
         detection = self.detector.detect(rgb, frame.um_per_px)
         seen = survey(detection, size_of(rgb), frame.px_to_um, profile.sensitivity, options.corrections)

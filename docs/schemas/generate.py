@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from slidescout.plan import Plan
-from slidescout.protocol import REQUESTS, Reply
+from slidescout.data.plan import Plan
+from slidescout.wire.messages import REQUESTS, Reply
 
 
 def schemas():

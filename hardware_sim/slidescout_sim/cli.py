@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from slidescout.cli import make_app, progress_bar, reporting_errors
 from slidescout.errors import BadSettings, printable
-from slidescout.terminal import make_app, progress_bar, reporting_errors
-from slidescout_sim.faults import Fault
+from slidescout_sim.scanner.faults import Fault
 
 if TYPE_CHECKING:
-    from slidescout_sim.rack import Rack
+    from slidescout_sim.scanner.rack import Rack
 
 app = make_app("A simulated slide scanner, for building and judging scan-control software without one.")
 
@@ -22,7 +22,7 @@ Category = Annotated[str | None, Option(help="Take only this category of that fo
 
 
 def _rack(seed: int, tissue: Path | None, split: str | None, category: str | None) -> "Rack":
-    from slidescout_sim.rack import Rack, real_tissue
+    from slidescout_sim.scanner.rack import Rack, real_tissue
 
     return Rack(seed, real_tissue(tissue, split, category) if tissue else None)
 
@@ -39,7 +39,7 @@ def render(
 ) -> None:
     """Write previews to OUT, and their masks and a manifest with them, ready to plan or to train on."""
     from slidescout.files import write_whole
-    from slidescout_sim.manifest import MANIFEST
+    from slidescout.labelled import MANIFEST
 
     header = "file,category,um_per_px,look"
     if (out / MANIFEST).exists() and not (out / MANIFEST).read_bytes().startswith(header.encode()):
@@ -78,10 +78,10 @@ def run(
     import sys
     from contextlib import closing
 
-    from slidescout.config import Scanner
-    from slidescout.schema import validated
-    from slidescout_sim.page import ROWS
+    from slidescout.data import validated
+    from slidescout.settings import Scanner
     from slidescout_sim.run import Run
+    from slidescout_sim.scoring.page import ROWS
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds, which writes the report and stops the daemon
     scanner = validated(Scanner, {"focus_seconds": focus_seconds, "tile_seconds": tile_seconds}, "options")

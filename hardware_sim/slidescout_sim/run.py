@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from slidescout.config import Scanner
 from slidescout.errors import BadSettings
 from slidescout.files import write_whole
-from slidescout_sim.faults import Fault
-from slidescout_sim.link import Link, OwnDaemon
-from slidescout_sim.loader import Loader
-from slidescout_sim.page import render_page
-from slidescout_sim.rack import Rack
-from slidescout_sim.render.slide import Order
-from slidescout_sim.report import Outcome, Tally
-from slidescout_sim.stage import Stage
+from slidescout.settings import Scanner
+from slidescout_sim.render.slide import SlideSpec
+from slidescout_sim.scanner.faults import Fault
+from slidescout_sim.scanner.link import Link, OwnDaemon
+from slidescout_sim.scanner.loader import Loader
+from slidescout_sim.scanner.rack import Rack
+from slidescout_sim.scanner.stage import Stage
+from slidescout_sim.scoring.page import render_page
+from slidescout_sim.scoring.report import Outcome, Tally
 
 _KEPT_WITHOUT_END = 20
 
@@ -63,7 +63,9 @@ class Run:
                 time.sleep(outcome.strategies["slidescout"].scan_seconds * self.pace)
 
     def _loader(self, stack: ExitStack) -> Loader:
-        stage = Stage.random(np.random.default_rng(self.rack.seed), Order.size_px, Order.um_per_px, self.scanner)
+        stage = Stage.random(
+            np.random.default_rng(self.rack.seed), SlideSpec.size_px, SlideSpec.um_per_px, self.scanner
+        )
         if self.connect:
             daemon, link = None, Link(self.connect, self.folders, self.key)
         else:

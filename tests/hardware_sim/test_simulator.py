@@ -5,17 +5,18 @@ import numpy as np
 import pytest
 
 from helpers import BIN, daemon, discs, plan_of, run, wait_for
-from slidescout.config import Scanner
-from slidescout.plan import BlankField
-from slidescout.surface import fit_surface
-from slidescout_sim.faults import Fault
-from slidescout_sim.labelled import Artifact, Labelled, read_pair
-from slidescout_sim.optics import Mounted
-from slidescout_sim.rack import Rack
-from slidescout_sim.render.camera import Look
-from slidescout_sim.render.slide import SPECIMEN_SHARES, Order, render
-from slidescout_sim.scan import carry_out
-from slidescout_sim.stage import Carriage
+from slidescout.data.plan import BlankField
+from slidescout.labelled.mask_files import read_pair
+from slidescout.labelled.slide import Artifact, Labelled
+from slidescout.settings.scanner import Scanner
+from slidescout.surface.fit import fit_surface
+from slidescout_sim.render.camera import CameraModel
+from slidescout_sim.render.slide import SPECIMEN_SHARES, SlideSpec, render
+from slidescout_sim.scanner.faults import Fault
+from slidescout_sim.scanner.optics import Mounted
+from slidescout_sim.scanner.rack import Rack
+from slidescout_sim.scanner.stage import Carriage
+from slidescout_sim.scoring.scan import carry_out
 
 TISSUE, PEN = discs((200, 125, 70)), discs((200, 125, 6), (400, 125, 6))
 
@@ -62,7 +63,7 @@ def test_the_stage_stops_short_by_its_backlash():
 def test_any_slide_renders_with_its_truth(seed):
     rng, specimen = np.random.default_rng(seed), list(SPECIMEN_SHARES)[seed % 5]
     size = (int(rng.uniform(560, 840)), int(rng.uniform(245, 300)))
-    slide = render(rng, Order(specimen, Look.random(rng), size, 100, burnt_in=seed % 3 == 0))
+    slide = render(rng, SlideSpec(specimen, CameraModel.random(rng), size, 100, burnt_in=seed % 3 == 0))
     assert slide.image.shape == (size[1], size[0], 3) and slide.tissue.any() == (specimen != "none")
     assert not (slide.tissue & (slide.artifacts == Artifact.NOT_GLASS)).any()
 

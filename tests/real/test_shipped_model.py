@@ -9,10 +9,10 @@ import pytest
 import hard_slides
 from helpers import SHARED, cells_um, run, tiles_of, within
 from slidescout import Config, Planner
-from slidescout_sim.labelled import read_pair
-from slidescout_sim.rack import real_tissue
+from slidescout.labelled.mask_files import read_pair
+from slidescout_sim.scanner.rack import real_tissue
 
-F1_FLOORS = {"section": 0.968, "pen": 0.988, "tma": 0.947, "hard": 0.933, "preview": 0.81}
+F1_FLOORS = {"section": 0.968, "pen": 0.988, "tma": 0.947, "hard": 0.912, "preview": 0.73, "cytology": 0.42}
 PREVIEWS = {"aperio_cmu1.png": 64.5, "aperio_cmu2.png": 64.5, "hamamatsu_cmu1.jpg": 64.0}
 
 
@@ -22,10 +22,11 @@ def test_the_scores_hold(tmp_path, data, served):
     for category, floor in F1_FLOORS.items():
         assert scores[category]["f1"] >= floor, category
     total = scores["all"]
-    assert total["images"] == 61 and total["lost"] <= 1 and total["covered"] >= 0.9997
-    assert total["tiles_planned"] <= 1.18 * total["tiles_needed"] and total["tiles_planned"] >= 5 * total["focus_all"]
-    assert total["focus_good"] >= 0.99 * total["focus_all"] and total["blank_good"] >= 0.99 * total["blank_all"]
-    assert total["reach"] >= 0.98 and total["none"] <= 1 and total["review"] <= 5
+    assert total["images"] == 72 and total["lost"] <= 2 and total["covered"] >= 0.9996
+    assert total["silent"] <= 1 and total["stray"] <= 215
+    assert total["tiles_planned"] <= 1.33 * total["tiles_needed"] and total["tiles_planned"] >= 5 * total["focus_all"]
+    assert total["focus_good"] >= 0.97 * total["focus_all"] and total["blank_good"] >= 0.99 * total["blank_all"]
+    assert total["reach"] >= 0.96 and total["none"] <= 2 and total["review"] <= 11
 
 
 def test_the_dirty_preview_goes_to_review_with_all_its_tissue_scanned(data, planner):

@@ -4,11 +4,11 @@ import tifffile
 
 from helpers import run
 from slidescout.errors import BadSettings
-from slidescout_sim.labelled import Artifact
-from slidescout_sim.manifest import Entry, read_manifest
+from slidescout.labelled.manifest import Entry, read_manifest
+from slidescout.labelled.slide import Artifact
 from slidescout_training import read_annotation
-from slidescout_training.annotation import layered_tiff
-from slidescout_training.dataset import split
+from slidescout_training.data.annotation import layered_tiff
+from slidescout_training.data.dataset import split
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (100, 120, 3), np.uint8)
 TOP, LEFT = np.indices((100, 120)) < 30

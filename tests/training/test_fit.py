@@ -12,12 +12,12 @@ from helpers import BIN, codes, daemon, run, wait_for
 from slidescout import Client
 from slidescout.detection.network import SHIPPED_MODEL, Network
 from slidescout.errors import BadSettings
-from slidescout_sim.rack import Rack
-from slidescout_training import checkpoint
-from slidescout_training.annotation import layered_tiff
-from slidescout_training.networks import Architecture
+from slidescout_sim.scanner.rack import Rack
+from slidescout_training.data.annotation import layered_tiff
+from slidescout_training.fitting.validation import network_input
+from slidescout_training.model import checkpoint
+from slidescout_training.model.networks import Architecture
 from slidescout_training.recipe import SHIPPED_WEIGHTS, load_recipe
-from slidescout_training.validation import network_input
 
 QUICK = {
     "um_per_px": 100,

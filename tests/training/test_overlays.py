@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from slidescout_sim.labelled import Artifact, Labelled
+from slidescout.labelled.slide import Artifact, Labelled
 from slidescout_training import OverlayAugmenter, OverlayBank
 from slidescout_training.overlays.bank import Overlay
 from slidescout_training.overlays.settings import OverlaySettings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import slidescout  # noqa: F401 - turns onnxruntime's telemetry off before anything here imports it
 
 if TYPE_CHECKING:
-    from slidescout_training.annotation import read_annotation
+    from slidescout_training.data.annotation import read_annotation
     from slidescout_training.overlays.augment import OverlayAugmenter
     from slidescout_training.overlays.bank import OverlayBank
     from slidescout_training.patches.sampler import PatchSampler
@@ -17,7 +17,7 @@ _HOMES = {
     "OverlayAugmenter": "overlays.augment",
     "OverlayBank": "overlays.bank",
     "PatchSampler": "patches.sampler",
-    "read_annotation": "annotation",
+    "read_annotation": "data.annotation",
 }
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from slidescout.cli import complain, make_app, progress_bar, reporting_errors
 from slidescout.errors import BadSettings, SlideScoutError, printable
-from slidescout.terminal import complain, make_app, progress_bar, reporting_errors
 
 app = make_app("Train SlideScout on a lab's own slides.")
 
@@ -35,7 +35,7 @@ def fit(
 ) -> None:
     """Train a model, and export the best epoch as OUT/model.onnx."""
     _need_extra()
-    from slidescout_training.fit import Run, ranks
+    from slidescout_training.fitting.run import Run, ranks
     from slidescout_training.recipe import load_recipe
 
     settings = load_recipe(recipe, {"preset": preset, "data": data, "out": out, "um_per_px": um_per_px})
@@ -66,7 +66,7 @@ def export(
 ) -> None:
     """Write a run's best weights as ONNX with their metadata, once it agrees with torch."""
     _need_extra()
-    from slidescout_training.finished import export_run
+    from slidescout_training.fitting.run_folder import export_run
 
     out = out or run / "model.onnx"
     agreement = export_run(run, out, int8)
@@ -93,8 +93,8 @@ def evaluate(
 
     from slidescout import Config, Planner
     from slidescout.files import write_whole
-    from slidescout_training.evaluate import as_markdown, evaluate, with_drawn_overlays
-    from slidescout_training.finished import held_out
+    from slidescout_training.evaluation.table import as_markdown, evaluate, with_drawn_overlays
+    from slidescout_training.fitting.run_folder import held_out
 
     samples, about, own_model = held_out(source, um_per_px, category)
     planners = {
@@ -119,9 +119,9 @@ def draft(
     """Write each preview with the model's mask as a layered TIFF, to correct in Krita."""
     _need_extra()
     from slidescout import Config, Planner
-    from slidescout.batch import find_images
     from slidescout.files import read_preview, write_whole
-    from slidescout_training.draft import draft
+    from slidescout.results import find_images
+    from slidescout_training.data.draft import draft
 
     planner, failed = Planner(Config(model=model)), False
     out.mkdir(parents=True, exist_ok=True)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from slidescout.arrays import Array, grow, rescale, scaled_size
 from slidescout.files import encode_jpeg
-from slidescout_sim.labelled import Artifact, Labelled
-from slidescout_training.validation import Judged
+from slidescout.imaging import Array, dilate, rescale, scaled_size
+from slidescout.labelled import Artifact, Labelled
+from slidescout_training.fitting.validation import Judged
 
 
 def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
@@ -33,7 +33,7 @@ def anonymous(slide: Labelled) -> Array:
     Marked labels are painted out. Where artifacts were not marked, all but the tissue's surroundings is blurred.
     """
     picture, mm = slide.image.copy(), 1000 / slide.um_per_px
-    unknown = (slide.artifacts == Artifact.UNSURE) & ~grow(slide.tissue_labels > 0, 2 * mm)
+    unknown = (slide.artifacts == Artifact.UNSURE) & ~dilate(slide.tissue_labels > 0, 2 * mm)
     picture[unknown] = cv2.blur(picture, (int(6 * mm) + 1,) * 2)[unknown]
     picture[slide.artifacts == Artifact.NOT_GLASS] = 90
     return picture

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from slidescout.detection.info import ModelInfo
+from slidescout.data import Record, merged, validated
+from slidescout.detection import ModelInfo
 from slidescout.errors import BadSettings
+from slidescout.files import read_yaml
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
-from slidescout.schema import Record, merged, read_yaml, validated
-from slidescout_training.networks import Architecture
+from slidescout_training.model.networks import Architecture
 from slidescout_training.overlays.settings import OverlaySettings, Share
 
 PRESETS = Path(__file__).with_name("presets")

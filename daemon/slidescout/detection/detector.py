@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, rescale, scaled_size, size_of
 from slidescout.detection.info import Thresholds
 from slidescout.detection.network import Network
-from slidescout.detection.prepare import GLASS_CODE, glass_colour, pad, to_model_scale, tone
+from slidescout.detection.orientation import Orientation
+from slidescout.detection.prepare import GLASS_CODE, pad, to_model_scale, to_network_input
 from slidescout.detection.skip import worth_a_look
-from slidescout.detection.turn import Turn
 from slidescout.errors import BadImage
+from slidescout.imaging.colour import glass_colour
+from slidescout.imaging.resize import rescale, scaled_size, size_of
+from slidescout.imaging.types import Array
 
 CELL_UM = 100.0
 """An eighth of a usual field: fine enough to place tiles, and coarse enough to plan in milliseconds."""
@@ -42,8 +44,8 @@ class Detector:
         if self._empty_holder is not None:
             picture = _flattened(picture, self._empty_holder, size_of(rgb))
         glass = glass_colour(picture)
-        toned = tone(picture, glass)
-        turn = Turn.upright(toned)
+        toned = to_network_input(picture, glass)
+        turn = Orientation.upright(toned)
         planes, stride = self._run(turn.apply(toned))
         native = dict(zip(info.outputs, map(turn.undo, planes), strict=True))
         width, height = size_of(native["tissue"])

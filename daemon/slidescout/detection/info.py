@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from slidescout.schema import Record
+from slidescout.data.record import Record
 
 METADATA_KEY = "slidescout"
 

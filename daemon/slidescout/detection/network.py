@@ -7,10 +7,10 @@ from pathlib import Path
 import onnxruntime
 from pydantic import ValidationError
 
-from slidescout.arrays import Array
+from slidescout.data.record import explain
 from slidescout.detection.info import METADATA_KEY, ModelInfo
 from slidescout.errors import BadSettings
-from slidescout.schema import explain
+from slidescout.imaging.types import Array
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "scout.onnx"
 _MOST_THREADS = 4  # the network is too small to keep more busy

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, rescale, scaled_size
 from slidescout.detection.info import ModelInfo
+from slidescout.imaging.resize import rescale, scaled_size
+from slidescout.imaging.types import Array
 
 GLASS_CODE = 64
 """The value that bare glass has in the network's input."""
@@ -21,15 +22,7 @@ def to_model_scale(rgb: Array, um_per_px: float, info: ModelInfo) -> Array:
     return rescale(rgb, (width, height) if rgb.shape[1] >= rgb.shape[0] else (height, width))
 
 
-def glass_colour(rgb: Array) -> Array:
-    """The mean of the bright pixels, leaving out the very brightest, which are glints and noise."""
-    step = max(1, round((rgb.shape[0] * rgb.shape[1] / 4000) ** 0.5))
-    pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
-    order = np.argsort(pixels @ np.ones(3, np.float32), kind="stable")
-    return np.asarray(pixels[order[int(0.88 * len(order)) : int(0.96 * len(order)) + 1]].mean(axis=0))
-
-
-def tone(rgb: Array, glass: Array) -> Array:
+def to_network_input(rgb: Array, glass: Array) -> Array:
     """Darkness relative to the glass, stretched where it is slight, so that fat survives 8-bit arithmetic."""
     darkness = 1 - np.arange(256)[:, None] / np.maximum(glass, 16)
     table = GLASS_CODE + (255 - GLASS_CODE) * np.arcsinh(darkness * 10) / np.arcsinh(10)

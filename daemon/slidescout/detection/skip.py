@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array
 from slidescout.detection.prepare import GLASS_CODE, OPAQUE_CODE
+from slidescout.imaging.types import Array
 
 _STEP = 8
 _HOT_PIXEL_SHARE = 0.03

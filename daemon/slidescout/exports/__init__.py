@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from slidescout.config import Config, ExportFormat
+from slidescout.data.export_formats import ExportFormat
+from slidescout.data.plan import Plan
 from slidescout.errors import BadSettings
 from slidescout.exports import micro_manager, qupath, squid, useq
 from slidescout.exports.stops import stops_of
-from slidescout.plan import Plan
+from slidescout.settings.config import Config
 
 _STAGE_FORMATS = {"micro-manager": micro_manager, "useq": useq, "squid": squid}
 

@@ -2,8 +2,8 @@
 
 import json
 
-from slidescout.config import Scanner
 from slidescout.exports.stops import Stop
+from slidescout.settings.scanner import Scanner
 
 SUFFIXES = (".tiles.pos", ".focus.pos", ".blank.pos")
 

@@ -5,9 +5,10 @@ import json
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, box_corners, transform
-from slidescout.geojson import EXPORTED
-from slidescout.plan import Plan
+from slidescout.data.geojson import EXPORTED
+from slidescout.data.plan import Plan
+from slidescout.imaging.geometry import box_corners, transform
+from slidescout.imaging.types import Array
 
 SUFFIX = ".qupath.geojson"
 _COLOURS = {"region": (0, 170, 60), "tile": (40, 100, 230), "focus point": (255, 200, 0), "blank field": (0, 205, 215)}

@@ -1,7 +1,7 @@
 """Squid's coordinates CSV, in millimetres. Focus points use it too: Squid's focus map skips rows that have no Z."""
 
-from slidescout.config import Scanner
 from slidescout.exports.stops import Stop
+from slidescout.settings.scanner import Scanner
 
 SUFFIXES = (".squid.csv", ".squid-focus.csv", ".squid-blank.csv")
 

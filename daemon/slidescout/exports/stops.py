@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from slidescout.config import Scanner
-from slidescout.plan import Plan
+from slidescout.data.plan import Plan
+from slidescout.settings.scanner import Scanner
 
 
 class Stop(NamedTuple):

@@ -2,8 +2,8 @@
 
 import json
 
-from slidescout.config import Scanner
 from slidescout.exports.stops import Stop
+from slidescout.settings.scanner import Scanner
 
 SUFFIXES = (".useq.json", ".useq-focus.json", ".useq-blank.json")
 

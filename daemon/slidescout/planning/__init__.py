@@ -1,1 +1,5 @@
-"""From what was detected to where the stage goes. Arrays in, plain data out."""
+"""From scores to regions, tiles, focus points, blank fields and a verdict."""
+
+from slidescout.planning.tiles import short_tour
+
+__all__ = ["short_tour"]

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, as_complex, box_corners, depth, enclosed, transform
-from slidescout.plan import BlankField
-from slidescout.planning.reach import allowed
-from slidescout.planning.rules import Rules
-from slidescout.planning.survey import Survey
+from slidescout.data.plan import BlankField
+from slidescout.imaging.geometry import as_complex, box_corners, transform
+from slidescout.imaging.masks import distance_inside, enclosed
+from slidescout.imaging.types import Array
+from slidescout.planning.context import PlanContext
+from slidescout.planning.masks import SlideMasks
+from slidescout.planning.stage_limits import allowed
 
 _PITCH_UM = 400  # between candidates
 _BAY_UM = 1200  # a gap narrower than twice this does not make a hole in the tissue part of the open glass
@@ -33,7 +35,7 @@ class _Candidates(NamedTuple):
     """A coarse sample of the tissue."""
 
 
-def choose_blank(survey: Survey, scan: Array, rgb: Array, px_to_um: Array, rules: Rules) -> list[BlankField]:
+def choose_blank(survey: SlideMasks, scan: Array, rgb: Array, px_to_um: Array, rules: PlanContext) -> list[BlankField]:
     """Best first. The network works at 50 um, so the finalists get a close look at the preview's own resolution."""
     wanted = rules.profile.blank_fields
     found = _candidates(survey, survey.added if rules.profile.scan_all else scan, rules)
@@ -54,7 +56,7 @@ def _darkest_spot(rgb: Array, corners_px: Array) -> float:
     return float(patch.mean() - patch.min())
 
 
-def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None:
+def _candidates(survey: SlideMasks, scan: Array, rules: PlanContext) -> _Candidates | None:
     grid, pitch = survey.grid, max(1, round(survey.grid.cells(_PITCH_UM)))
     coarse, half = (
         np.s_[pitch // 2 :: pitch, pitch // 2 :: pitch],
@@ -81,7 +83,9 @@ def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None
         return None
     cells, tissue = cells_of(free), near(survey.firm, _PITCH_UM / 2)
     um = grid.to_um(cells).round(1)
-    distance_um = depth(~tissue)[free] * _PITCH_UM if tissue.any() else np.linalg.norm(um - um.mean(axis=0), axis=1)
+    distance_um = (
+        distance_inside(~tissue)[free] * _PITCH_UM if tissue.any() else np.linalg.norm(um - um.mean(axis=0), axis=1)
+    )
     # The network overlooks the faintest dust, so each field's own evenness is measured too.
     uneven = cv2.morphologyEx(survey.grey, cv2.MORPH_GRADIENT, box(half + grid.cell_um))[coarse][free]
     cost = (
@@ -97,7 +101,7 @@ def _candidates(survey: Survey, scan: Array, rules: Rules) -> _Candidates | None
     )
 
 
-def _separated(found: _Candidates, survey: Survey, rules: Rules) -> Iterator[BlankField]:
+def _separated(found: _Candidates, survey: SlideMasks, rules: PlanContext) -> Iterator[BlankField]:
     """The cheapest candidates that lie apart, with no coverslip edge between them and the nearest tissue."""
     edges, cost, tissue = survey.artifact("edge") | ~survey.glass, found.cost.copy(), found.tissue_cells
     separation_um = max(rules.profile.blank_separation_um, float(np.hypot(*rules.scanner.field_um)))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, enclosed, grow, pieces_of, shrink
+from slidescout.data.plan import Reason
 from slidescout.detection.prepare import OPAQUE_CODE
-from slidescout.plan import Reason
-from slidescout.planning.survey import Survey
-from slidescout.profiles import Profile
+from slidescout.imaging.masks import dilate, enclosed, erode
+from slidescout.imaging.pieces import pieces_of
+from slidescout.imaging.types import Array
+from slidescout.planning.masks import SlideMasks
+from slidescout.settings.profiles import Profile
 
 _EDGE_UM = 200  # every edge is a little uncertain
 _RING_GAP_UM = 2000  # a hand-drawn ring is seldom closed
@@ -31,13 +33,13 @@ class Doubt(NamedTuple):
     also_scan: Array
 
 
-def find_doubts(survey: Survey, profile: Profile) -> list[Doubt]:
+def find_doubts(survey: SlideMasks, profile: Profile) -> list[Doubt]:
     return [doubt for check in _CHECKS if (doubt := check(survey, profile))]
 
 
-def _uncertain(survey: Survey, profile: Profile) -> Doubt | None:
+def _uncertain(survey: SlideMasks, profile: Profile) -> Doubt | None:
     grid, tissue = survey.grid, survey.grid.area_mm2(survey.tissue)
-    unsure = survey.likely & ~grow(survey.tissue, grid.cells(_EDGE_UM)) & survey.glass
+    unsure = survey.likely & ~dilate(survey.tissue, grid.cells(_EDGE_UM)) & survey.glass
     if _PATCH_MM2 <= tissue < 2 * profile.uncertain_mm2:  # if the sample is crumbs, other crumbs may be of it too
         unsure |= _crumbs(survey)
     area = grid.area_mm2(unsure & ~survey.excluded)
@@ -48,26 +50,26 @@ def _uncertain(survey: Survey, profile: Profile) -> Doubt | None:
     return Doubt(Reason(code="uncertain_tissue", message=message), _crumbs(survey))
 
 
-def _crumbs(survey: Survey) -> Array:
+def _crumbs(survey: SlideMasks) -> Array:
     """What the network took for dirt or pen, though it is of the size of a small fragment."""
     marks = pieces_of((survey.artifact("dirt") | survey.artifact("pen")) & survey.glass)
     sizes = marks.areas * survey.grid.cell_mm2
     return marks.select((sizes >= _CRUMBS_MM2[0]) & (sizes <= _CRUMBS_MM2[1]))
 
 
-def _thick_bubble(survey: Survey, profile: Profile) -> Doubt | None:
+def _thick_bubble(survey: SlideMasks, profile: Profile) -> Doubt | None:
     """A vessel or a cyst is a ring too, but a bubble's rim is thin. It matters most where nothing else was found."""
     if survey.grid.area_mm2(survey.tissue) >= _PATCH_MM2:
         return None
     bubbles = survey.artifact("bubble") & survey.glass
-    wall = shrink(bubbles & (survey.grey > _WALL_DARKNESS), 1)
+    wall = erode(bubbles & (survey.grey > _WALL_DARKNESS), 1)
     if survey.grid.area_mm2(wall) < _TINY_SAMPLE_MM2:
         return None
     message = "no tissue was found, but what looks like a bubble has a thick wall; it is scanned"
     return Doubt(Reason(code="bubble_or_tissue", message=message), _joined(bubbles, wall))
 
 
-def _no_glass(survey: Survey, profile: Profile) -> Doubt | None:
+def _no_glass(survey: SlideMasks, profile: Profile) -> Doubt | None:
     """With no glass to compare it with, tissue can pass for a label."""
     if np.count_nonzero(survey.glass & ~survey.possible) >= _LEAST_BARE_SHARE * survey.glass.size:
         return None
@@ -79,30 +81,33 @@ def _no_glass(survey: Survey, profile: Profile) -> Doubt | None:
     )
 
 
-def _heavy_dirt(survey: Survey, profile: Profile) -> Doubt | None:
+def _heavy_dirt(survey: SlideMasks, profile: Profile) -> Doubt | None:
     grid, dirt = survey.grid, survey.artifact("dirt") & survey.glass
     share = grid.area_mm2(dirt) / max(grid.area_mm2(survey.glass), grid.cell_mm2)
     if share <= profile.dirt_share:
         return None
-    patches = pieces_of(shrink(dirt, 1))
+    patches = pieces_of(erode(dirt, 1))
     message = (
         f"dirt covers {share:.0%} of the glass and can pass for tissue, or hide it; its larger patches are scanned"
     )
     return Doubt(
-        Reason(code="heavy_dirt", message=message), grow(patches.select(patches.areas * grid.cell_mm2 >= _PATCH_MM2), 1)
+        Reason(code="heavy_dirt", message=message),
+        dilate(patches.select(patches.areas * grid.cell_mm2 >= _PATCH_MM2), 1),
     )
 
 
-def _under_pen(survey: Survey, profile: Profile) -> Doubt | None:
+def _under_pen(survey: SlideMasks, profile: Profile) -> Doubt | None:
     grid, pen = survey.grid, survey.artifact("pen")
     share = grid.area_mm2(pen & survey.tissue) / max(grid.area_mm2(survey.tissue), grid.cell_mm2)
     if share <= profile.pen_share:
         return None
     message = f"pen covers {share:.0%} of the tissue and may hide more; the pen near it is scanned"
-    return Doubt(Reason(code="tissue_under_pen", message=message), pen & grow(survey.tissue, grid.cells(_PEN_REACH_UM)))
+    return Doubt(
+        Reason(code="tissue_under_pen", message=message), pen & dilate(survey.tissue, grid.cells(_PEN_REACH_UM))
+    )
 
 
-def _empty_ring(survey: Survey, profile: Profile) -> Doubt | None:
+def _empty_ring(survey: SlideMasks, profile: Profile) -> Doubt | None:
     grid, pen = survey.grid, survey.artifact("pen")
     x, y, width, height = cv2.boundingRect(pen.view(np.uint8))
     if width * height * grid.cell_mm2 <= profile.ring_mm2:
@@ -116,13 +121,13 @@ def _empty_ring(survey: Survey, profile: Profile) -> Doubt | None:
         return None
     rings = np.zeros_like(pen)
     rings[window] = inside.select(empty)
-    rings |= pen & grow(rings, grid.cells(_PEN_REACH_UM))
+    rings |= pen & dilate(rings, grid.cells(_PEN_REACH_UM))
     return Doubt(
         Reason(code="empty_pen_ring", message="pen encircles glass with no visible tissue; the ring is scanned"), rings
     )
 
 
-def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
+def _stain_left_out(survey: SlideMasks, profile: Profile) -> Doubt | None:
     """A second opinion by colour alone, for a stain that the network has never met."""
     grid = survey.grid
     # Colour is measured against the bare glass: beside a white label, tinted glass would all count as stain.
@@ -140,12 +145,12 @@ def _stain_left_out(survey: Survey, profile: Profile) -> Doubt | None:
     if (purple := ink & coloured & (green >= red) & (cv2.subtract(green, blue) > _PURPLE)).any():
         strokes = pieces_of(ink)  # ink of a stain's own colour may be a needle core
         ink = strokes.select(2 * strokes.count_in(purple) <= strokes.areas)
-    explained = grow(ink | ~survey.glass | survey.likely, grid.cells(_FRINGE_UM)) | survey.excluded
-    explained |= grow(survey.artifact("dirt") | survey.artifact("edge"), 1) & ~pink
-    solid = shrink(dyed & ~explained, 1)
+    explained = dilate(ink | ~survey.glass | survey.likely, grid.cells(_FRINGE_UM)) | survey.excluded
+    explained |= dilate(survey.artifact("dirt") | survey.artifact("edge"), 1) & ~pink
+    solid = erode(dyed & ~explained, 1)
     if not solid.any():
         return None
-    patches = pieces_of(grow(solid, 1))
+    patches = pieces_of(dilate(solid, 1))
     stain = patches.select(patches.areas * grid.cell_mm2 >= profile.stain_mm2)
     if not stain.any():
         return None
@@ -158,7 +163,7 @@ def _joined(mask: Array, seeds: Array) -> Array:
     return pieces.select(pieces.count_in(seeds) > 0)
 
 
-_CHECKS: tuple[Callable[[Survey, Profile], Doubt | None], ...] = (
+_CHECKS: tuple[Callable[[SlideMasks, Profile], Doubt | None], ...] = (
     _uncertain,
     _thick_bubble,
     _no_glass,

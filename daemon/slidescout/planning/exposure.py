@@ -3,11 +3,13 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, fill_holes, grow, rescale_labels, size_of
+from slidescout.data.plan import Reason
 from slidescout.detection.detector import Detection
-from slidescout.plan import Reason
+from slidescout.imaging.masks import dilate, fill_holes
+from slidescout.imaging.resize import rescale_labels, size_of
+from slidescout.imaging.types import Array
 from slidescout.planning.doubts import Doubt
-from slidescout.planning.survey import Survey
+from slidescout.planning.masks import SlideMasks
 
 _DARKEST_GLASS = 40  # of 255; below it, pale tissue is less than one grey level
 _CLIPPED = 254
@@ -16,7 +18,7 @@ _BLOWN_TISSUE_SHARE = 0.3
 _REACH_UM = 1000
 
 
-def _clipped(detection: Detection, survey: Survey) -> Array | None:
+def _clipped(detection: Detection, survey: SlideMasks) -> Array | None:
     """The cells that are pure white, if most of the glass is."""
     if detection.glass.min() < _CLIPPED:
         return None
@@ -26,7 +28,7 @@ def _clipped(detection: Detection, survey: Survey) -> Array | None:
     return clipped if np.count_nonzero(clipped & bare) >= _BLOWN_GLASS_SHARE * np.count_nonzero(bare) else None
 
 
-def fault(detection: Detection, survey: Survey) -> Reason | None:
+def fault(detection: Detection, survey: SlideMasks) -> Reason | None:
     """Why the preview must be taken again."""
     if detection.glass.max() < _DARKEST_GLASS:
         return Reason(code="too_dark", message="the preview is dark: check the lamp and the exposure")
@@ -39,7 +41,7 @@ def fault(detection: Detection, survey: Survey) -> Reason | None:
     return None
 
 
-def overexposure(detection: Detection, survey: Survey) -> list[Doubt]:
+def overexposure(detection: Detection, survey: SlideMasks) -> list[Doubt]:
     """With white glass, and white within the tissue too, its pale parts may have vanished."""
     clipped = _clipped(detection, survey)
     if clipped is None or not survey.tissue.any():
@@ -47,4 +49,4 @@ def overexposure(detection: Detection, survey: Survey) -> list[Doubt]:
     if np.count_nonzero(clipped & survey.tissue) <= _BLOWN_TISSUE_SHARE * np.count_nonzero(survey.tissue):
         return []
     reason = Reason(code="overexposed", message="much of the tissue is pure white; its surroundings are scanned")
-    return [Doubt(reason, fill_holes(grow(survey.likely, survey.grid.cells(_REACH_UM))) & survey.glass)]
+    return [Doubt(reason, fill_holes(dilate(survey.likely, survey.grid.cells(_REACH_UM))) & survey.glass)]

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, as_complex, grow, shrink
+from slidescout.data.plan import FocusPoint, Specimen
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.plan import FocusPoint, Specimen
-from slidescout.planning.reach import allowed
-from slidescout.planning.rules import Rules
-from slidescout.planning.survey import Survey
+from slidescout.imaging.geometry import as_complex
+from slidescout.imaging.masks import dilate, erode
+from slidescout.imaging.pieces import Pieces
+from slidescout.imaging.types import Array
+from slidescout.planning.context import PlanContext
+from slidescout.planning.masks import SlideMasks
+from slidescout.planning.stage_limits import allowed
 
 _BLOCK_UM = 500  # one candidate in each such square
 _COVER = 0.8  # no candidate is further from a point than this many spacings, which leaves points about one apart
@@ -35,7 +38,7 @@ class _Candidates(NamedTuple):
     piece: Array
 
 
-def choose_focus(survey: Survey, pieces: Pieces, scan: Array, specimen: Specimen, rules: Rules) -> Focus:
+def choose_focus(survey: SlideMasks, pieces: Pieces, scan: Array, specimen: Specimen, rules: PlanContext) -> Focus:
     profile, found = rules.profile, _candidates(survey, pieces, scan, rules)
     if not len(found.um):
         return Focus([], [])
@@ -94,7 +97,7 @@ def _spread(
     return picks, gap, nearest
 
 
-def _candidates(survey: Survey, pieces: Pieces, scan: Array, rules: Rules) -> _Candidates:
+def _candidates(survey: SlideMasks, pieces: Pieces, scan: Array, rules: PlanContext) -> _Candidates:
     """Where the network is sure. A sizeable piece with few such places also gets those where it is fairly sure,
     since a guessed height would blur all of it, whereas the surface fit rejects a hit on the coverslip."""
     sure, areas_mm2 = (
@@ -111,7 +114,7 @@ def _candidates(survey: Survey, pieces: Pieces, scan: Array, rules: Rules) -> _C
     return _Candidates(*(column[order] for column in sure))
 
 
-def _best_spots(survey: Survey, pieces: Pieces, tissue: Array, avoid: Array, rules: Rules) -> _Candidates:
+def _best_spots(survey: SlideMasks, pieces: Pieces, tissue: Array, avoid: Array, rules: PlanContext) -> _Candidates:
     """The best cell of each block, unsorted."""
     grid, block = survey.grid, max(1, round(survey.grid.cells(_BLOCK_UM)))
     clearance = grid.cells(rules.profile.focus_clearance_um + rules.error_um)
@@ -124,7 +127,7 @@ def _best_spots(survey: Survey, pieces: Pieces, tissue: Array, avoid: Array, rul
     solid = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
     texture = cv2.blur(cv2.absdiff(darkness, cv2.medianBlur(darkness, 3)), (3, 3))
     safe = (
-        shrink(tissue[window], 1 + grid.cells(rules.error_um)) & ~grow(avoid[window], clearance) & (solid >= _FAINTEST)
+        erode(tissue[window], 1 + grid.cells(rules.error_um)) & ~dilate(avoid[window], clearance) & (solid >= _FAINTEST)
     )
     # Of 255 marks, 110 are for stain, 55 for texture, and 90 for lying well inside the safe area.
     marks = cv2.addWeighted(solid.clip(max=_SOLID), 110 / _SOLID, texture.clip(max=_TEXTURED), 55 / _TEXTURED, 0)

@@ -11,19 +11,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, pieces_of, transform
+from slidescout.data.record import Box
 from slidescout.detection.detector import CELL_UM
-from slidescout.schema import Box
-
-
-def stretch(cells: tuple[int, int], image_size: tuple[int, int]) -> Array:
-    """The affine from a grid that spans an image to that image's pixels."""
-    factor = np.divide(image_size, cells)
-    return np.column_stack([np.diag(factor), (factor - 1) / 2])
-
-
-def compose(second: Array, first: Array) -> Array:
-    return np.asarray(second @ np.vstack([first, (0, 0, 1)]))
+from slidescout.imaging.geometry import compose, stretch, transform
+from slidescout.imaging.pieces import Pieces, pieces_of
+from slidescout.imaging.types import Array
 
 
 @dataclass(frozen=True)

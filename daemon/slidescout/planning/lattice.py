@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array
-from slidescout.config import Scanner
 from slidescout.errors import TooLarge
+from slidescout.imaging.types import Array
 from slidescout.limits import MAX_TILES
 from slidescout.planning.grid import Grid
-from slidescout.planning.reach import centre_limits
+from slidescout.planning.stage_limits import centre_limits
+from slidescout.settings.scanner import Scanner
 
 _PHASES = 4  # offsets tried along each axis
 

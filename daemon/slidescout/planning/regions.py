@@ -5,12 +5,15 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, cover_boxes, outlines, rescale_labels
-from slidescout.config import Scanner
-from slidescout.plan import Estimate, FocusPoint, Region
+from slidescout.data.plan import Estimate, FocusPoint, Region
+from slidescout.imaging.masks import cover_boxes, outlines
+from slidescout.imaging.pieces import Pieces
+from slidescout.imaging.resize import rescale_labels
+from slidescout.imaging.types import Array
 from slidescout.planning.focus import Focus
 from slidescout.planning.grid import Grid
 from slidescout.planning.tiles import Tiles
+from slidescout.settings.scanner import Scanner
 
 # Where a tile is probed for the piece that it shows, as shares of the field, from its centre outwards.
 _PROBES = np.array(sorted(((x, y) for x in range(-2, 3) for y in range(-2, 3)), key=lambda p: np.hypot(*p))) / 4.4

@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, Pieces, depth, outlines, shrink
+from slidescout.data.plan import Specimen
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.plan import Specimen
-from slidescout.planning.survey import Survey
+from slidescout.imaging.masks import distance_inside, erode, outlines
+from slidescout.imaging.pieces import Pieces
+from slidescout.imaging.types import Array
+from slidescout.planning.masks import SlideMasks
 
 _CORE_MM2 = (0.12, 5.0)  # microarray cores are 0.6 to 2 mm across, and some are torn
 _LEAST_CORES = 12
@@ -17,7 +19,7 @@ _GRAIN_RATIO = 1.28
 _LEAST_GRAIN = 0.045  # of the film's own darkness; less is camera noise on even tissue
 
 
-def classify(survey: Survey, pieces: Pieces) -> Specimen:
+def classify(survey: SlideMasks, pieces: Pieces) -> Specimen:
     if not survey.tissue.any():
         return "none"
     areas_mm2 = pieces.areas * survey.grid.cell_mm2
@@ -30,7 +32,7 @@ def classify(survey: Survey, pieces: Pieces) -> Specimen:
     ):
         return "smear"
     # Half the cells are enough to measure a width in millimetres.
-    widest_um = 4 * depth(np.pad(survey.tissue[::2, ::2], 1)).max() * survey.grid.cell_um.mean()
+    widest_um = 4 * distance_inside(np.pad(survey.tissue[::2, ::2], 1)).max() * survey.grid.cell_um.mean()
     return "section" if widest_um > _BIOPSY_WIDTH_UM else "biopsy"
 
 
@@ -50,7 +52,7 @@ def _is_smear(piece: Array, avoid: Array, darkness: Array) -> bool:
     convexity = np.count_nonzero(piece) / max(cv2.contourArea(cv2.convexHull(np.concatenate(outlines(piece)))), 1)
     if convexity < _LEAST_CONVEXITY:
         return False
-    inner = shrink(np.pad(piece & ~avoid, 1), 5)[1:-1, 1:-1].astype(np.uint8)
+    inner = erode(np.pad(piece & ~avoid, 1), 5)[1:-1, 1:-1].astype(np.uint8)
     grey = darkness.astype(np.float32)
     fine, coarse = cv2.blur(grey, (3, 3)), cv2.blur(grey, (9, 9))
     grain, structure, level = (

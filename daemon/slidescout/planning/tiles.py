@@ -5,13 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, as_complex, count_in_boxes, fill_holes, pieces_of
-from slidescout.config import Scanner
+from slidescout.imaging.geometry import as_complex
+from slidescout.imaging.masks import count_in_boxes, fill_holes
+from slidescout.imaging.pieces import pieces_of
+from slidescout.imaging.types import Array
+from slidescout.planning.context import PlanContext
 from slidescout.planning.grid import Grid
 from slidescout.planning.lattice import Lattice, fit_lattice
-from slidescout.planning.reach import ROUNDING_UM, allowed, forbidden_centres
-from slidescout.planning.rules import Rules
-from slidescout.planning.survey import Survey
+from slidescout.planning.masks import SlideMasks
+from slidescout.planning.stage_limits import ROUNDING_UM, allowed, forbidden_centres
+from slidescout.settings.scanner import Scanner
 
 
 class Tiles(NamedTuple):
@@ -25,7 +28,7 @@ class Tiles(NamedTuple):
 NO_TILES = Tiles(np.empty((0, 2)), np.zeros(1, int))
 
 
-def lay_tiles(scan: Array, margin_um: float, survey: Survey, rules: Rules) -> Tiles:
+def lay_tiles(scan: Array, margin_um: float, survey: SlideMasks, rules: PlanContext) -> Tiles:
     grid, profile, scanner = survey.grid, rules.profile, rules.scanner
     if not scan.any():
         return NO_TILES

@@ -1,12 +1,12 @@
 """Sum a plan up in one word, with its reasons."""
 
-from slidescout.plan import BlankField, LeftOut, Reason, Region, Verdict
+from slidescout.data.plan import BlankField, LeftOut, Reason, Region, Verdict
 from slidescout.planning.doubts import Doubt
-from slidescout.planning.survey import Survey
+from slidescout.planning.masks import SlideMasks
 
 
 def judge(
-    survey: Survey,
+    survey: SlideMasks,
     fault: Reason | None,
     doubts: list[Doubt],
     regions: list[Region],

@@ -11,7 +11,7 @@ from zmq.auth.thread import ThreadAuthenticator
 
 from slidescout.errors import BadSettings
 from slidescout.limits import DEFAULT_ENDPOINT, MAX_IMAGE_BYTES
-from slidescout.service.keys import AllowedClients
+from slidescout.wire.keys import AllowedClients
 
 _LINGER_MS = 2000  # lets the last replies out, without hanging on a client that has gone
 

@@ -10,15 +10,15 @@ from contextlib import ExitStack, closing
 import numpy as np
 import zmq
 
-from slidescout.config import Config
 from slidescout.errors import BadSettings, SlideScoutError, describe
 from slidescout.exports import check_exports
 from slidescout.planner import Planner
 from slidescout.service.endpoint import listening
-from slidescout.service.folder import WatchedFolder
 from slidescout.service.notify import notify, watchdog_seconds
 from slidescout.service.server import Server
 from slidescout.service.state import State, log
+from slidescout.service.watch.folder import WatchedFolder
+from slidescout.settings.config import Config
 
 _TICK_SECONDS = 0.2
 _NEED_RESTART = ("bind", "keys", "queue", "watch", "out")

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import zmq
 
-from slidescout import outputs
 from slidescout.errors import Busy
-from slidescout.preview import check_bytes, decode, unpack
-from slidescout.protocol import PlanRequest, Reply, StatusRequest, SurfaceRequest, id_of, read_header, read_request
+from slidescout.files.decode import check_bytes, decode
+from slidescout.files.raw import unpack
+from slidescout.results import answers
 from slidescout.service.fair_queue import FairQueue
 from slidescout.service.state import State, failure_of
-from slidescout.surface import fit_surface
+from slidescout.surface.fit import fit_surface
+from slidescout.wire.messages import PlanRequest, Reply, StatusRequest, SurfaceRequest, id_of, read_header, read_request
 
 _REPLIES = "inproc://replies"
 _LONGEST_ROUTE = 8
@@ -104,7 +105,7 @@ class Server:
         decoded = time.monotonic()
         analysis = planner.analyse(rgb, request)
         planned = time.monotonic()
-        pictures = [outputs.picture(analysis, kind) for kind in request.want]
+        pictures = [answers.picture(analysis, kind) for kind in request.want]
         done = time.monotonic()
         spans = {
             "wait": started - job.arrived,

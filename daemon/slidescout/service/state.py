@@ -10,10 +10,10 @@ from importlib.metadata import version
 
 import numpy as np
 
+from slidescout.data.plan import Plan
 from slidescout.errors import SlideScoutError, printable
-from slidescout.plan import Plan
 from slidescout.planner import Planner
-from slidescout.protocol import Failure, Status
+from slidescout.wire.messages import Failure, Status
 
 log = logging.getLogger("slidescout")
 

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array, rescale, scaled_size, size_of
 from slidescout.files import encode_jpeg
+from slidescout.imaging import Array, rescale, scaled_size, size_of
 from slidescout_sim.render.texture import blur, chance, log_uniform, noise
 
 
 @dataclass(frozen=True)
-class Look:
+class CameraModel:
     """One camera with its lighting. The defaults are a good back-lit colour camera."""
 
     exposure: float = 0.94
@@ -60,7 +60,7 @@ class Look:
         )
 
 
-def _lighting(rng: Generator, look: Look) -> tuple[Array, Array]:
+def _lighting(rng: Generator, look: CameraModel) -> tuple[Array, Array]:
     """The lamp's gain and its glare, on a coarse grid over the frame."""
     y, x = np.mgrid[-1:1:48j, -1:1:96j].astype(np.float32)
     off_centre = ((x - rng.normal(0, 0.3)) ** 2 + rng.uniform(0.2, 1) * (y - rng.normal(0, 0.3)) ** 2) / 2
@@ -75,7 +75,7 @@ def _lighting(rng: Generator, look: Look) -> tuple[Array, Array]:
     return (gain[..., None] * colour).astype(np.float32), (255 * look.glare * np.exp(-spot)).astype(np.uint8)
 
 
-def photograph(rng: Generator, light: Array, um_per_px: float, look: Look) -> Array:
+def photograph(rng: Generator, light: Array, um_per_px: float, look: CameraModel) -> Array:
     size, coarser = size_of(light), max(1.0, look.um_per_px / um_per_px)
     picture = rescale(light, scaled_size(light, 1 / coarser))
     frame, px = size_of(picture), um_per_px * coarser

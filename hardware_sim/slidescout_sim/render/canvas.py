@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array
-from slidescout_sim.labelled import Artifact, Labelled
+from slidescout.imaging import Array
+from slidescout.labelled import Artifact, Labelled
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array
-from slidescout_sim.labelled import Artifact
+from slidescout.imaging import Array
+from slidescout.labelled import Artifact
 from slidescout_sim.render.canvas import Stamp, mark
 from slidescout_sim.render.texture import (
     Shape,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.schema import Box
-from slidescout_sim.labelled import TISSUE, Labelled
-from slidescout_sim.render import furniture, marks, specimens
-from slidescout_sim.render.camera import Look, photograph
+from slidescout.data import Box
+from slidescout.labelled import TISSUE, Labelled
+from slidescout_sim.render import glassware, marks, specimens
+from slidescout_sim.render.camera import CameraModel, photograph
 from slidescout_sim.render.canvas import Canvas
 from slidescout_sim.render.specimens import somewhere
 from slidescout_sim.render.texture import chance, log_uniform
@@ -18,11 +18,11 @@ SPECIMEN_SHARES = {"section": 0.44, "biopsy": 0.36, "tma": 0.1, "smear": 0.05, "
 
 
 @dataclass(frozen=True)
-class Order:
+class SlideSpec:
     """What to draw. The defaults are a 4 MP frame that a slide just fills."""
 
     specimen: str = "section"
-    look: Look = field(default_factory=Look)
+    look: CameraModel = field(default_factory=CameraModel)
     size_px: tuple[int, int] = (3464, 1155)
     um_per_px: float = 21.65
     barcode: str | None = None
@@ -37,7 +37,7 @@ def random_specimen(rng: Generator) -> str:
     return str(rng.choice(list(SPECIMEN_SHARES), p=list(SPECIMEN_SHARES.values())))
 
 
-def render(rng: Generator, order: Order) -> Labelled:
+def render(rng: Generator, order: SlideSpec) -> Labelled:
     """The preview of a slide, label to the left, and its truth. A frame under 75 mm long crops the label."""
     canvas = Canvas(order.size_px, order.um_per_px, 255 if chance(rng, 0.5) else int(rng.uniform(190, 250)))
     mm, (height, width) = canvas.mm, canvas.shape
@@ -52,7 +52,7 @@ def render(rng: Generator, order: Order) -> Labelled:
     if order.specimen != "none":
         _lay_specimen(rng, canvas, covered, order)
     if chance(rng, 0.85):
-        furniture.coverslip(rng, canvas, covered)
+        glassware.coverslip(rng, canvas, covered)
     _lay_print(rng, canvas, slide)
     soil(
         rng,
@@ -61,16 +61,16 @@ def render(rng: Generator, order: Order) -> Labelled:
         with_pen=order.specimen in ("section", "biopsy", "none"),
         filthy=order.filthy,
     )
-    furniture.holder(rng, canvas, slide)
+    glassware.holder(rng, canvas, slide)
     if label_end > 0:
-        furniture.label(rng, canvas, (*slide[:2], label_end, slide[3]), order.barcode)
+        glassware.label(rng, canvas, (*slide[:2], label_end, slide[3]), order.barcode)
     canvas.light = photograph(rng, canvas.light, order.um_per_px, order.look)
     if order.burnt_in:
-        furniture.burn_in(rng, canvas)
+        glassware.burn_in(rng, canvas)
     return replace(canvas.labelled(), um_per_px=order.um_per_px)
 
 
-def _lay_specimen(rng: Generator, canvas: Canvas, area: Box, order: Order) -> None:
+def _lay_specimen(rng: Generator, canvas: Canvas, area: Box, order: SlideSpec) -> None:
     specimens.LAYOUTS[order.specimen](rng, canvas, area, order.source)
     if order.specimen != "smear" and chance(rng, 0.5):
         count = int(rng.integers(1, 8))

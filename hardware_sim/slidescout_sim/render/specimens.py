@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array
-from slidescout.schema import Box
+from slidescout.data import Box
+from slidescout.imaging import Array
 from slidescout_sim.render.canvas import Canvas
 from slidescout_sim.render.stains import restain
 from slidescout_sim.render.texture import (
@@ -24,7 +24,7 @@ from slidescout_sim.render.texture import (
     turned,
     wander,
 )
-from slidescout_sim.render.tissue import Cutting, TissueSource
+from slidescout_sim.render.tissue import Section, TissueSource
 
 
 def somewhere(rng: Generator, area: Box, size_px: Array | float = 0.0) -> Array:
@@ -33,7 +33,7 @@ def somewhere(rng: Generator, area: Box, size_px: Array | float = 0.0) -> Array:
     return np.asarray(np.add(area[:2], area[2:]) / 2 + rng.uniform(-1, 1, 2) * slack)
 
 
-def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Cutting, most: int) -> None:
+def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Section, most: int) -> None:
     """Lay one cutting, or several levels of it side by side as they come off the ribbon."""
     stamp = cutting.stamp(restain(rng, cutting.typical_density()))
     size = np.array(cutting.tissue.shape[::-1], float)
@@ -65,14 +65,14 @@ def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> N
         _lay_levels(rng, canvas, area, cutting.worked(rng, canvas.mm).turned(rng.uniform(0, 360)), 4)
 
 
-def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> Cutting:
+def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> Section:
     """A punch, a shave or a slice of a small organ: solid, with a smooth outline."""
     sheet, (outline,) = sheet_for([loop(rng, length_mm * mm / 2, 0.35, rng.uniform(0.3, 0.8))], 0.3 * mm)
     paint(sheet, outline)
     return source.fabric(rng, mm, sheet.shape).cut_to(_ragged(rng, mm, sheet, 0.12 * mm, rng.uniform(10, 45)))
 
 
-def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Cutting:
+def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Section:
     width, path = rng.uniform(0.5, 1.4) * mm, wander(rng, rng.uniform(7, 19) * mm, rng.uniform(0.08, 0.4))
     across = turned((path[-1] - path[0]) / np.linalg.norm(path[-1] - path[0]), np.pi / 2) * (width + 1.5 * mm)
     sheet, paths = sheet_for([turned(path, rng.normal(0, 0.08)) + across * i for i in range(count)], width)
@@ -113,7 +113,7 @@ def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> No
     film = rng.uniform(0.05, 0.3) * (1 + 0.35 * streaks).clip(0.3) + rng.uniform(0.3, 0.9) * cells
     fabric = source.fabric(rng, mm, (32, 32))
     colour = fabric.density.mean(axis=(0, 1)) * (0.4 / max(fabric.density.mean(), 0.01))
-    whole = Cutting((film[..., None] * colour).astype(np.float32), np.full_like(sheet, 255), np.zeros_like(sheet))
+    whole = Section((film[..., None] * colour).astype(np.float32), np.full_like(sheet, 255), np.zeros_like(sheet))
     _lay_levels(rng, canvas, area, whole.cut_to(blur(sheet, 0.12 * mm)), 1)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array
+from slidescout.imaging import Array
 from slidescout_sim.render.texture import chance, log_uniform
 
 HAEMATOXYLIN = np.array([0.72, 0.86, 0.38], np.float32)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array
+from slidescout.imaging import Array
 
 Shape = tuple[int, ...]
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slidescout.arrays import Array, depth, grow, pieces_of, rescale, rescale_labels, scaled_size
 from slidescout.errors import BadSettings
-from slidescout_sim.labelled import TISSUE, Artifact, Labelled
+from slidescout.imaging import Array, dilate, distance_inside, pieces_of, rescale, rescale_labels, scaled_size
+from slidescout.labelled import TISSUE, Artifact, Labelled
 from slidescout_sim.render.canvas import Stamp
 from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, density_of, light_of
 from slidescout_sim.render.texture import (
@@ -29,7 +29,7 @@ from slidescout_sim.render.texture import (
 
 
 @dataclass(frozen=True)
-class Cutting:
+class Section:
     """Tissue as optical density, with masks as in `Labelled`."""
 
     density: Array
@@ -71,7 +71,9 @@ class Cutting:
         darker = np.zeros(inside.shape, np.float32)
         if chance(rng, 0.35):
             patchy = (fractal(rng, inside.shape, 3 * mm, 0.7) + rng.uniform(0, 1)).clip(0, 1.5)
-            darker += np.exp(-depth(inside) / (log_uniform(rng, 0.05, 0.25) * mm)) * patchy * rng.uniform(0.2, 1.2)
+            darker += (
+                np.exp(-distance_inside(inside) / (log_uniform(rng, 0.05, 0.25) * mm)) * patchy * rng.uniform(0.2, 1.2)
+            )
         if chance(rng, 0.15):
             fold = np.zeros(inside.shape, np.uint8)
             trace(
@@ -105,10 +107,10 @@ class Cutting:
 
 
 class TissueSource(Protocol):
-    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Section:
         """A whole section, about so long."""
 
-    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Section:
         """Tissue from edge to edge, to cut cores and shards from."""
 
 
@@ -119,7 +121,7 @@ class DrawnTissue:
         self.fat = fat
         """The share of a section that is fat; by default it varies."""
 
-    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Section:
         nests = (fractal(rng, shape, log_uniform(rng, 0.8, 4) * mm) + rng.uniform(-0.6, 0.6)).clip(0, 1)
         grain = noise(rng, shape, 0.06 * mm)
         glands = (1.6 - np.abs(noise(rng, shape, log_uniform(rng, 0.12, 0.5) * mm))).clip(0.1, 1)
@@ -127,12 +129,12 @@ class DrawnTissue:
         stroma = (1 + 0.25 * fractal(rng, shape, 0.9 * mm, 0.8)).clip(0.2) * (1 - 0.35 * nests)
         counterstain = DAB * nests[..., None] if chance(rng, 0.15) else EOSIN
         density = nuclei[..., None] * HAEMATOXYLIN + (rng.uniform(0.3, 0.7) * stroma)[..., None] * counterstain
-        return Cutting(density.astype(np.float32), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))
+        return Section(density.astype(np.float32), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))
 
-    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Section:
         sheet, (outline,) = sheet_for([loop(rng, length_mm * mm / 2.3, 0.45, rng.uniform(0.5, 1))], 0.3 * mm)
         paint(sheet, outline)
-        inset = depth(sheet > 127) / mm - (0.14 * fractal(rng, sheet.shape, 1.2 * mm, 0.7)).clip(0)
+        inset = distance_inside(sheet > 127) / mm - (0.14 * fractal(rng, sheet.shape, 1.2 * mm, 0.7)).clip(0)
         fabric = self.fabric(rng, mm, sheet.shape)
         zones = fractal(rng, sheet.shape, max(length_mm / 3, 1) * mm, 0.3)
         rim = np.exp(-inset.clip(0) / 0.25) * zones.clip(0, 1)
@@ -148,7 +150,7 @@ class DrawnTissue:
 
 
 def _trimmed(slide: Labelled) -> Labelled:
-    x, y, width, height = cv2.boundingRect(grow(slide.tissue | (slide.artifacts == Artifact.PEN), 6).view(np.uint8))
+    x, y, width, height = cv2.boundingRect(dilate(slide.tissue | (slide.artifacts == Artifact.PEN), 6).view(np.uint8))
     return replace(slide, artifacts=slide.artifacts * slide.marked).cropped(np.s_[y : y + height, x : x + width])
 
 
@@ -162,15 +164,15 @@ class RealTissue:
         self._glass = [slide.glass() for slide in slides]
         self.slides = [_trimmed(slide) for slide in slides]
 
-    def _lifted(self, index: int, factor: float) -> Cutting:
+    def _lifted(self, index: int, factor: float) -> Section:
         slide = self.slides[index]
         size = scaled_size(slide.image, factor)
         tissue, artifacts = rescale_labels(slide.tissue_labels, size), rescale_labels(slide.artifacts, size)
-        near = grow((tissue == TISSUE) | (artifacts == Artifact.PEN), 3)
+        near = dilate((tissue == TISSUE) | (artifacts == Artifact.PEN), 3)
         density = density_of(rescale(slide.image, size), self._glass[index])
-        return Cutting(density, tissue, artifacts).cut_to(blur(near.view(np.uint8) * np.uint8(255), 1))
+        return Section(density, tissue, artifacts).cut_to(blur(near.view(np.uint8) * np.uint8(255), 1))
 
-    def section(self, rng: Generator, mm: float, length_mm: float) -> Cutting:
+    def section(self, rng: Generator, mm: float, length_mm: float) -> Section:
         index = int(rng.integers(len(self.slides)))
         if length_mm < 9:  # shrunk so far, pen and microarray cores would be of a size that they never have
             index = min((index, *rng.integers(len(self.slides), size=3)), key=self._unfit_to_shrink)
@@ -182,7 +184,7 @@ class RealTissue:
             bool(slide.artifacts[::8, ::8].any()) or len(pieces_of(slide.tissue_labels[::8, ::8] == TISSUE).areas) > 60
         )
 
-    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Cutting:
+    def fabric(self, rng: Generator, mm: float, shape: Shape) -> Section:
         index = int(rng.integers(len(self.slides)))
         whole = self._lifted(index, self.slides[index].um_per_px * mm / 1000)
         solid = (whole.tissue == TISSUE) & (whole.artifacts == 0)
@@ -193,4 +195,4 @@ class RealTissue:
         y, x = rng.choice(np.argwhere(room > half + 1))
         square = whole.density[y - half : y + half, x - half : x + half]
         tiled = cv2.copyMakeBorder(square, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]]
-        return Cutting(np.ascontiguousarray(tiled), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))
+        return Section(np.ascontiguousarray(tiled), np.full(shape, TISSUE, np.uint8), np.zeros(shape, np.uint8))

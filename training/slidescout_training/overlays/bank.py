@@ -7,8 +7,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, grow, pieces_of
-from slidescout_sim.labelled import Artifact, Labelled
+from slidescout.imaging import Array, dilate, pieces_of
+from slidescout.labelled import Artifact, Labelled
 from slidescout_sim.render import marks
 from slidescout_sim.render.canvas import Stamp
 from slidescout_training.overlays.settings import Kind
@@ -41,13 +41,13 @@ def cut_overlays(slide: Labelled) -> Iterator[Overlay]:
     """The marked artifacts that lie on bare glass, with the glass's own colour divided out."""
     if not slide.marked.any():
         return
-    bare = ~grow(slide.tissue_labels > 0, max(1, _TISSUE_CLEARANCE_UM / slide.um_per_px))
+    bare = ~dilate(slide.tissue_labels > 0, max(1, _TISSUE_CLEARANCE_UM / slide.um_per_px))
     on_white = cv2.transform(slide.image, np.diag(255 / slide.glass()))
     for kind, code in KINDS.items():
         mask = (slide.artifacts == code) & bare
         if not mask.any():
             continue
-        groups = pieces_of(grow(mask, _GROUP_UM / 2 / slide.um_per_px))
+        groups = pieces_of(dilate(mask, _GROUP_UM / 2 / slide.um_per_px))
         areas_mm2 = groups.count_in(mask) * (slide.um_per_px / 1000) ** 2
         for index in np.flatnonzero(areas_mm2 >= _SMALLEST_MM2[kind]).tolist():
             window = groups.window(index)

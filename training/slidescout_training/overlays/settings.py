@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from slidescout.schema import Record
+from slidescout.data import Record
 
 Kind = Literal["pen", "bubble", "dirt", "brand"]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from slidescout.errors import BadSettings
-from slidescout_sim.manifest import find_entries
-from slidescout_training import dataset
+from slidescout.labelled import find_entries
+from slidescout_training.data import dataset
 from slidescout_training.overlays.augment import OverlayAugmenter
 from slidescout_training.overlays.bank import OverlayBank
 from slidescout_training.pictures import anonymous, contact_sheet

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from perlin_noise import PerlinNoise
 
-from slidescout.arrays import Array, size_of
+from slidescout.imaging import Array, size_of
 from slidescout_training.overlays.settings import OverlaySettings, PerlinFade, Scratch
 
 _PERLIN_PERIODS, _PERLIN_SAMPLES = 12, 6

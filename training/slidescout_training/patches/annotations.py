@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import shapely
 
+from slidescout.data import read_shapes
 from slidescout.errors import BadSettings
-from slidescout.geojson import read_shapes
-from slidescout.schema import read_json
-from slidescout_sim.labelled import read_mask
+from slidescout.files import read_json
+from slidescout.labelled import read_mask
 from slidescout_training.patches.areas import Area, PolygonArea, areas_of_mask
 
 UNCLASSIFIED = "annotation"

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 import shapely
 
-from slidescout.arrays import Array, depth, pieces_of
-from slidescout.schema import Box, Point
+from slidescout.data import Box, Point
+from slidescout.imaging import Array, distance_inside, pieces_of
 
 
 class Area(Protocol):
@@ -63,7 +63,7 @@ class MaskArea:
         return self._at(int(columns[rng.randrange(len(columns))]) + rng.random(), row + rng.random())
 
     def deepest_point(self) -> Point:
-        row, column = np.unravel_index(depth(np.pad(self.mask, 1))[1:-1, 1:-1].argmax(), self.mask.shape)
+        row, column = np.unravel_index(distance_inside(np.pad(self.mask, 1))[1:-1, 1:-1].argmax(), self.mask.shape)
         return self._at(int(column) + 0.5, int(row) + 0.5)
 
     def holds(self, point: Point) -> bool:

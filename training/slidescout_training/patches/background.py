@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from slidescout.arrays import Array, grow, shrink
+from slidescout.imaging import Array, dilate, erode
 
 THUMBNAIL_PX = 1536
 _CLUSTERS = 5  # with two, pale tissue would fall in with the glass whenever dark tissue is present
@@ -27,4 +27,4 @@ def tissue_by_kmeans(rgb: Array) -> Array:
     is_glass |= even & ((brightness < _BLACK) | ((brightness > _BRIGHT) & (np.ptp(centres, axis=1) < _SAME_AS_GLASS)))
     # Row by row, so that the distances take little memory.
     nearest = np.array([((row[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1) for row in rgb], np.uint8)
-    return shrink(grow(~is_glass[nearest], 2), 2)
+    return erode(dilate(~is_glass[nearest], 2), 2)

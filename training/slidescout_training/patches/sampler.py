@@ -7,9 +7,9 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from slidescout.arrays import Array
+from slidescout.data import Point
 from slidescout.errors import BadSettings
-from slidescout.schema import Point
+from slidescout.imaging import Array
 from slidescout_training.patches.areas import Area
 from slidescout_training.patches.sources import Source, open_source
 

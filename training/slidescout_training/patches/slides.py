@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import openslide
 
-from slidescout.arrays import Array, rescale, scaled_size, size_of
 from slidescout.errors import BadImage, BadSettings
 from slidescout.files import read_named_preview
+from slidescout.imaging import Array, rescale, scaled_size, size_of
 
 _CHUNK_PX = 2048
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import shapely
 
-from slidescout.arrays import Array, grow, rescale_labels, size_of
+from slidescout.imaging import Array, dilate, rescale_labels, size_of
 from slidescout_training.patches.annotations import find_annotations
 from slidescout_training.patches.areas import Area, MaskArea, PolygonArea
 from slidescout_training.patches.background import THUMBNAIL_PX, tissue_by_kmeans
@@ -55,4 +55,4 @@ def _covered(areas: Sequence[Area], like: Array, cell: tuple[float, float]) -> A
             width, height = np.ceil(np.multiply(size_of(area.mask), area.cell) / cell).astype(int)
             window = covered[y : y + height, x : x + width]
             window |= rescale_labels(area.mask.view(np.uint8), size_of(window))
-    return grow(covered.view(bool), 1)
+    return dilate(covered.view(bool), 1)

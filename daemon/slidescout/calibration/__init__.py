@@ -1,0 +1,1 @@
+"""From preview pixels to stage micrometres."""

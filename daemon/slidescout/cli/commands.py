@@ -1,0 +1,143 @@
+"""The `slidescout` command. Each command imports what it needs, so that none waits for another's libraries."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
+from slidescout.errors import BadRequest, BadSettings, printable
+from slidescout.limits import DEFAULT_ENDPOINT
+
+app = make_app("Scan plans for pathology slide scanners, from the preview photo.")
+
+ConfigFile = Annotated[Path | None, Option("--config", help="Settings, in YAML.")]
+
+
+class Export(StrEnum):
+    MICRO_MANAGER = "micro-manager"
+    USEQ = "useq"
+    SQUID = "squid"
+    QUPATH = "qupath"
+
+
+@app.command()
+@reporting_errors
+def plan(
+    inputs: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...", help="PNG, JPEG, TIFF or BMP previews.")],
+    out: Annotated[Path, Option(help="Folder for the plan, mask and overlay of each.")],
+    config: ConfigFile = None,
+    um_per_px: Annotated[float | None, Option(help="The scale. Without it, the short side is taken as 25 mm.")] = None,
+    profile: Annotated[str, Option(help="default, pale, fast, everything, or one from the settings.")] = "default",
+    export: Annotated[list[Export] | None, Option(help="Also write this format; may be repeated.")] = None,
+    barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,
+    corrections: Annotated[Path | None, Option(help="QuPath GeoJSON of areas to add or exclude.")] = None,
+) -> None:
+    """Plan the scan of each preview. Exits with 1 if any could not be planned."""
+    from slidescout.data.options import PlanOptions
+    from slidescout.data.record import validated
+    from slidescout.exports import check_exports
+    from slidescout.files.text import read_json
+    from slidescout.planner import Planner
+    from slidescout.results.batch import find_images, plan_files
+    from slidescout.settings.config import Config
+
+    settings, images, failed = Config.load(config), find_images(inputs), 0
+    if corrections and len(images) > 1:
+        raise BadRequest("--corrections are drawn on one preview, so give only that one")
+    asked = {
+        "um_per_px": um_per_px,
+        "profile": profile,
+        "barcode": barcode,
+        "corrections": read_json(corrections) if corrections else [],
+    }
+    options = validated(PlanOptions, asked, "options")
+    formats: list[Any] = [name.value for name in export or []]
+    settings.profile(profile)
+    check_exports(formats, settings)
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bar("planning", len(images)) as advance:
+        for image, outcome in plan_files(Planner(settings), images, out, options, formats):
+            if isinstance(outcome, str):
+                failed += 1
+                complain(outcome if outcome.startswith(str(image)) else f"{image}: {outcome}")
+            else:
+                print(f"{printable(image)}: {outcome.summary()}")
+            advance()
+    if failed:
+        complain(f"{failed} of {len(images)} could not be planned")
+        raise Exit(1)
+
+
+@app.command()
+@reporting_errors
+def serve(
+    config: ConfigFile = None,
+    bind: Annotated[str | None, Option(help="Where to listen.", show_default=DEFAULT_ENDPOINT)] = None,
+    watch: Annotated[Path | None, Option(help="Also plan every image in this folder.")] = None,
+    out: Annotated[Path | None, Option(help="Folder for the watched folder's answers.")] = None,
+) -> None:
+    """Run the daemon. SIGHUP reloads the settings and the model."""
+    import logging
+    import os
+
+    from slidescout.service.run import serve
+    from slidescout.settings.config import Config
+
+    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    logging.basicConfig(format=stamp + "%(levelname)s %(message)s")
+    logging.getLogger("slidescout").setLevel(logging.INFO)
+    given = {key: value for key, value in (("bind", bind), ("watch", watch), ("out", out)) if value}
+    serve(lambda: Config.load(config, service=given))
+
+
+@app.command()
+@reporting_errors
+def status(
+    connect: Annotated[str, Option(help="The daemon's endpoint.")] = DEFAULT_ENDPOINT,
+    key: Annotated[Path | None, Option(help="A client's key file, if the daemon has keys.")] = None,
+) -> None:
+    """Print a running daemon's version, model, counts, queue and latency, as JSON."""
+    from slidescout.wire.client import Client
+
+    with Client(connect, timeout=3, retries=0, key=key) as client:
+        print(client.status().model_dump_json(indent=2))
+
+
+@app.command()
+@reporting_errors
+def calibrate(
+    points: Annotated[Path, Argument(metavar="POINTS.csv", help="With the columns x_px, y_px, x_um and y_um.")],
+    image_size: Annotated[str, Option(metavar="WxH", help="The preview's size in pixels, such as 3464x1155.")],
+    out: Annotated[Path, Option(help="The settings file. Its other keys and its comments are kept.")],
+) -> None:
+    """Fit preview pixels to stage micrometres from matched points."""
+    import re
+
+    from slidescout.calibration.fit import fit_calibration
+    from slidescout.calibration.points import read_points
+    from slidescout.calibration.save import save_calibration
+
+    if not (size := re.fullmatch(r"\s*(\d+)\s*[xX*\u00d7]\s*(\d+)\s*", image_size)):
+        raise BadSettings(f"--image-size must look like 3464x1155, not {image_size!r}")
+    calibration, residuals = fit_calibration(read_points(points), (int(size[1]), int(size[2])))
+    for line, residual in residuals.items():
+        print(f"line {line}: residual {residual:.1f} um")
+    if len(residuals) == 3:
+        print("three points always fit exactly: add a fourth to check them")
+    save_calibration(calibration, out)
+    print(f"{calibration.um_per_px:.3f} um a pixel; largest residual {calibration.residual_um} um; written to {out}")
+
+
+@app.command()
+@reporting_errors
+def keys(
+    folder: Annotated[Path, Argument(help="The folder to name as service.keys.")],
+    client: Annotated[list[str], Option(help="A name for a scanner to let in; may be repeated.")],
+) -> None:
+    """Make the CURVE keys that the daemon needs to listen beyond this machine."""
+    from slidescout.wire.keys import make_keys
+
+    for path in make_keys(folder, client):
+        print(f"move {path} to its scanner")

@@ -1,0 +1,53 @@
+"""What a caller can say about one slide, through any interface."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from slidescout.data.record import Record
+from slidescout.limits import MAX_IMAGE_BYTES, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
+
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+Ring = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=3)]
+
+
+class RawFormat(Record):
+    width: PositiveInt
+    height: PositiveInt
+    format: Literal["rgb8", "bgr8", "mono8", "mono16"]
+    stride: int | None = Field(default=None, gt=0, le=MAX_IMAGE_BYTES)
+    """Bytes from one row to the next."""
+    bits: int | None = Field(default=None, ge=8, le=16)
+    """How many low bits of a mono16 sample are used. Left out, it is read from the bright pixels."""
+
+
+class Correction(Record):
+    """A polygon that an operator drew on the preview."""
+
+    action: Literal["add", "exclude"]
+    outline_px: Ring
+    holes_px: list[Ring] = Field(default_factory=list)
+
+
+class PlanOptions(Record):
+    um_per_px: float | None = Field(default=None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
+    profile: str = Field(default="default", max_length=100)
+    barcode: bool | None = None
+    """Whether to read the label's code. Left out, the settings decide."""
+    corrections: list[Correction] = Field(default_factory=list, max_length=1000)
+    """Polygons to add or exclude, in order; or QuPath GeoJSON."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_geojson(cls, data: Any) -> Any:
+        from slidescout.data.geojson import corrections_from, is_geojson
+
+        if isinstance(data, dict) and is_geojson(data.get("corrections")):
+            return {**data, "corrections": corrections_from(data["corrections"])}
+        return data
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if sum(len(ring) for c in self.corrections for ring in (c.outline_px, *c.holes_px)) > MAX_POLYGON_POINTS:
+            raise ValueError(f"corrections may have {MAX_POLYGON_POINTS:,} points in all")
+        return self

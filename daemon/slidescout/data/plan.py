@@ -1,0 +1,114 @@
+"""The scan plan: plain, frozen data. Every position is in micrometres, in the plan's `frame`."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from slidescout.data.record import AffineRows, Box, Point, Record
+
+Verdict = Literal["ok", "review", "no_tissue", "bad_preview"]
+Specimen = Literal["section", "biopsy", "tma", "smear", "none"]
+LeftOutReason = Literal["too_small", "speck", "excluded", "out_of_reach"]
+
+
+class Reason(Record):
+    code: str
+    message: str
+
+
+class FocusPoint(Record):
+    x_um: float
+    y_um: float
+    piece: int
+    """The separate piece of tissue that it lies on."""
+    quality: float
+    """From 0 to 1: how firm, textured and clear of artifacts the spot is."""
+
+
+class Region(Record):
+    id: int
+    outline_um: list[Point]
+    bounds_um: Box
+    tiles_um: list[Point]
+    """Field centres, in visiting order."""
+    tile_pieces: list[int | None]
+    """For each tile, the piece of tissue that it mainly shows."""
+    stripes_um: list[Box] = Field(default_factory=list)
+    """For line scanners: the centres of each stripe's first and last field."""
+    focus_points: list[FocusPoint]
+    """Most useful first."""
+    spare_focus_points: list[FocusPoint]
+    borrow_focus_from: int | None = None
+    """If the region has no safe focus point, the nearest region that has one."""
+
+
+class BlankField(Record):
+    x_um: float
+    y_um: float
+    tissue_distance_um: float | None
+
+
+class FoundArtifact(Record):
+    kind: Literal["pen", "bubble", "dirt", "edge", "not_glass"]
+    bounds_um: Box
+    area_mm2: float
+
+
+class LeftOut(Record):
+    reason: LeftOutReason
+    bounds_um: Box
+    area_mm2: float
+
+
+class Barcode(Record):
+    format: str
+    text: str = Field(repr=False)  # a plan that is logged must not name the patient
+
+
+class Estimate(Record):
+    tiles: int
+    focus_points: int
+    scan_seconds: float
+
+
+class Hashes(Record):
+    image: str
+    model: str
+    settings: str
+
+
+class Plan(Record):
+    model_config = ConfigDict(validate_by_name=True)
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    verdict: Verdict
+    reasons: list[Reason]
+    frame: Literal["stage", "preview"]
+    px_to_um: AffineRows
+    scale_assumed: bool
+    image_size: tuple[int, int]
+    field_um: Point
+    profile: str
+    specimen: Specimen
+    tissue_mm2: float
+    regions: list[Region]
+    compensation: list[BlankField]
+    """Best first."""
+    artifacts: list[FoundArtifact] | None
+    """Null if the model does not look for them."""
+    left_out: list[LeftOut]
+    barcode: Barcode | None
+    estimate: Estimate
+    hashes: Hashes
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json().encode()
+
+    def summary(self) -> str:
+        """One line for a log. It never holds the barcode."""
+        counts = f"regions {len(self.regions)}, tiles {self.estimate.tiles}, focus points {self.estimate.focus_points}"
+        codes = ", ".join(dict.fromkeys(reason.code for reason in self.reasons if reason.code != self.verdict))
+        return (
+            f"{self.verdict} ({self.specimen}) {counts}, about {self.estimate.scan_seconds:.0f} s"
+            + f" [{codes}]" * bool(codes)
+        )

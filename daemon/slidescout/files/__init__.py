@@ -1,0 +1,26 @@
+"""Decoding, encoding, whole-file writes, and the text files that users type."""
+
+from slidescout.files.decode import decode
+from slidescout.files.encode import encode_jpeg, encode_png
+from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN
+from slidescout.files.pixels import check_size, to_rgb8
+from slidescout.files.read import read_named_preview, read_preview
+from slidescout.files.text import read_json, read_yaml
+from slidescout.files.write import write_whole
+
+__all__ = [
+    "ERROR",
+    "MASK",
+    "OVERLAY",
+    "PLAN",
+    "check_size",
+    "decode",
+    "encode_jpeg",
+    "encode_png",
+    "read_json",
+    "read_named_preview",
+    "read_preview",
+    "read_yaml",
+    "to_rgb8",
+    "write_whole",
+]

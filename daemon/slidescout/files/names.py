@@ -1,0 +1,13 @@
+"""Which files are previews, by their names."""
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+LABEL_SUFFIXES = (".tissue.png", ".artifact.png")
+
+PLAN, ERROR, MASK, OVERLAY = ".plan.json", ".error.json", ".mask.png", ".overlay.jpg"
+_OUR_PICTURES = (*LABEL_SUFFIXES, *(image + picture for image in IMAGE_SUFFIXES for picture in (MASK, OVERLAY)))
+
+
+def is_input(name: str) -> bool:
+    """An image by its name, but not a hidden file, as copies in progress are, nor a mask or overlay."""
+    lower = name.lower()
+    return lower.endswith(IMAGE_SUFFIXES) and not lower.startswith(".") and not lower.endswith(_OUR_PICTURES)

@@ -1,0 +1,47 @@
+"""The scanner's field, limits and timings."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
+
+from slidescout.data.record import Box, Record
+
+
+def _ordered(box: Box) -> Box:
+    if box[0] >= box[2] or box[1] >= box[3]:
+        raise ValueError("a box is [x0, y0, x1, y1], with x0 < x1 and y0 < y1")
+    return box
+
+
+OrderedBox = Annotated[Box, AfterValidator(_ordered)]
+FieldSide = Annotated[float, Field(ge=20, le=30_000)]
+Overlap = Annotated[float, Field(ge=0, le=0.9)]
+
+
+class Scanner(Record):
+    field_um: tuple[FieldSide, FieldSide] = (800.0, 800.0)
+    overlap: tuple[Overlap, Overlap] = (0.1, 0.1)
+    """The share of a field that its neighbour repeats, along x and y."""
+    travel_um: OrderedBox | None = None
+    """Every field lies wholly inside this box."""
+    keep_out_um: tuple[OrderedBox, ...] = ()
+    """No field enters these boxes."""
+    pattern: Literal["tiles", "stripes", "boxes"] = "tiles"
+    order: Literal["serpentine", "one-way"] = "serpentine"
+    fast_axis: Literal["x", "y"] = "x"
+    """The axis along which rows and stripes run."""
+    tile_seconds: NonNegativeFloat = 0.1
+    """A tile, with the step to its neighbour."""
+    focus_seconds: NonNegativeFloat = 1.0
+    speed_um_per_s: float = Field(default=20_000, ge=1)
+    """For every longer move."""
+    coverslip_side: Literal["higher", "lower"] = "higher"
+    """Whether the top of the coverslip has a higher or a lower z than the tissue."""
+    xy_device: str = "XYStage"
+    """The stage's name in Micro-Manager."""
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.travel_um and any(self.travel_um[i + 2] - self.travel_um[i] < self.field_um[i] for i in (0, 1)):
+            raise ValueError("travel_um is smaller than one field; both are in micrometres")
+        return self

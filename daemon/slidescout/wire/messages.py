@@ -1,0 +1,100 @@
+"""The messages on the wire. docs/protocol.md describes them."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+from pydantic_core import from_json
+
+from slidescout.data.options import PlanOptions, RawFormat
+from slidescout.data.plan import Plan
+from slidescout.data.record import Record, validated
+from slidescout.data.surface import Height, Surface
+from slidescout.errors import BadRequest, TooLarge
+from slidescout.limits import MAX_HEADER_BYTES, MAX_ID_LETTERS
+
+Picture = Literal["mask", "overlay"]
+
+
+class _Request(Record):
+    id: str | None = Field(default=None, max_length=MAX_ID_LETTERS)
+    """Comes back in the reply."""
+
+
+class PlanRequest(PlanOptions, _Request):
+    op: Literal["plan"]
+    want: list[Picture] = Field(default_factory=list, max_length=2)
+    raw: RawFormat | None = None
+
+
+class SurfaceRequest(_Request):
+    op: Literal["surface"]
+    plan: Plan
+    heights: list[Height]
+
+
+class StatusRequest(_Request):
+    op: Literal["status"]
+
+
+Request = PlanRequest | SurfaceRequest | StatusRequest
+REQUESTS: dict[str, type[Request]] = {"plan": PlanRequest, "surface": SurfaceRequest, "status": StatusRequest}
+
+
+class Failure(Record):
+    code: Literal["bad_request", "bad_image", "too_large", "busy", "internal"]
+    message: str
+
+
+class Status(Record):
+    version: str
+    model_sha256: str
+    uptime_seconds: float
+    counts: dict[str, int]
+    """Answers since the start, by verdict or error code."""
+    queue_depth: int
+    folder_backlog: int | None
+    latency_ms: dict[str, float]
+    """p50 and p99 of the last thousand plans over the socket, from arrival to reply."""
+
+
+class Reply(Record):
+    """Has `error`, or else the one field that its request asks for."""
+
+    id: str | None
+    ok: bool
+    error: Failure | None = None
+    plan: Plan | None = None
+    surface: Surface | None = None
+    status: Status | None = None
+    timings_ms: dict[str, float] | None = None
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json(include=self.model_fields_set).encode()
+
+
+def read_header(frame: bytes | memoryview) -> dict[str, Any]:
+    if len(frame) > MAX_HEADER_BYTES:
+        raise TooLarge(f"the header is {len(frame):,} bytes; the limit is {MAX_HEADER_BYTES:,}")
+    try:
+        header = from_json(bytes(frame))
+    except ValueError as error:
+        raise BadRequest(f"the first frame must be a UTF-8 JSON header: {error}") from None
+    if not isinstance(header, dict):
+        raise BadRequest('the header must be a JSON object, such as {"op": "status"}')
+    return header
+
+
+def id_of(header: dict[str, Any]) -> str | None:
+    """The id to answer with, even if the rest is wrong."""
+    return header["id"][:MAX_ID_LETTERS] if isinstance(header.get("id"), str) else None
+
+
+def read_request(header: dict[str, Any], further_frames: int) -> Request:
+    op = header.get("op")
+    if not isinstance(op, str) or op not in REQUESTS:
+        raise BadRequest(f"op must be one of {', '.join(REQUESTS)}")
+    if further_frames != (op == "plan"):
+        wanted = "one image frame" if op == "plan" else "no frame"
+        raise BadRequest(f"{op} takes {wanted} after the header, but {further_frames} came")
+    request: Request = validated(REQUESTS[op], header, op, BadRequest)
+    return request

@@ -1,0 +1,1 @@
+"""Annotations, splits, scenes and batches."""

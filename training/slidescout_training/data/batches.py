@@ -1,0 +1,137 @@
+"""The stream of training batches. Batch `n` depends on the seed, the rank and `n` alone, so a run can resume."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from torch.utils.data import Dataset
+
+from slidescout.detection import to_network_input
+from slidescout.imaging import Array, glass_colour
+from slidescout.labelled import Artifact, Labelled
+from slidescout_sim.render.texture import chance
+from slidescout_training.data.dataset import Sample
+from slidescout_training.data.scenes import SceneMaker
+from slidescout_training.model import targets
+from slidescout_training.overlays.augment import OverlayAugmenter
+from slidescout_training.patches.areas import MaskArea
+from slidescout_training.patches.sampler import PatchSampler
+from slidescout_training.patches.slides import ImageSlide
+from slidescout_training.patches.sources import Source
+from slidescout_training.recipe import BatchShape, Recipe
+
+_CELL_PX = 4
+_PALE = 0.88  # of the glass's brightness
+
+
+class _Scene(NamedTuple):
+    source: Source
+    glass: Array
+    overlay_kinds: tuple[str, ...]
+
+
+def _flipped(rng: Generator, planes: Array) -> Array:
+    """One of the flips and turns that keep the picture's shape."""
+    if planes.shape[0] == planes.shape[1] and chance(rng, 0.5):
+        planes = cv2.transpose(planes)
+    return cv2.flip(planes, int(rng.integers(-1, 2))) if chance(rng, 0.75) else planes
+
+
+def _stacked(slide: Labelled, emphasis: Array) -> Array:
+    """Six channels, so that the picture and its labels are cropped and flipped as one."""
+    return cv2.merge([*cv2.split(slide.image), slide.tissue_labels, slide.artifacts, emphasis])
+
+
+class Batches(Dataset[tuple[Array, Array]]):
+    def __init__(self, samples: list[Sample], recipe: Recipe, overlays: OverlayAugmenter | None, rank: int = 0) -> None:
+        self.recipe, self.overlays, self.rank = recipe, overlays, rank
+        self.maker = SceneMaker(samples, recipe)
+        self._held: dict[int, _Scene] = {}
+
+    def __getitem__(self, step: int) -> tuple[Array, Array]:
+        """Prepared images, and their encoded targets."""
+        rng = np.random.default_rng([self.recipe.seed, self.rank, 0, step])
+        odds = np.array([shape.weight for shape in self.recipe.batches])
+        shape = self.recipe.batches[rng.choice(len(odds), p=odds / odds.sum())]
+        examples = self._crops(rng, shape, step) if self.recipe.crop_classes else self._wholes(rng, shape, step)
+        images, encoded = zip(*examples, strict=True)
+        return np.stack(images), np.stack(encoded)
+
+    def _wholes(self, rng: Generator, shape: BatchShape, step: int) -> list[tuple[Array, Array]]:
+        examples, samples = [], self.maker.samples
+        for drawn in range(step * shape.count, (step + 1) * shape.count):
+            rounds, place = divmod(drawn, len(samples))
+            order = np.random.default_rng([self.recipe.seed, self.rank, 2, rounds]).permutation(len(samples))
+            rendered = chance(rng, self.recipe.rendered_share)
+            sample = self.maker.rendered(rng) if rendered else self.maker.augmented(rng, samples[order[place]])
+            slide = (
+                sample.slide.mapped(cv2.transpose) if np.greater(*sample.slide.tissue_labels.shape) else sample.slide
+            )
+            slide = slide.resized(shape.size_px)
+            planes = _stacked(slide, np.ones_like(slide.artifacts))
+            examples.append(
+                self._example(rng, planes, slide.um_per_px, glass_colour(slide.image), sample.overlay_kinds)
+            )
+        return examples
+
+    def _crops(self, rng: Generator, shape: BatchShape, step: int) -> list[tuple[Array, Array]]:
+        oldest = int(step / self.recipe.steps_per_scene)
+        numbers = range(oldest, oldest + self.recipe.scenes_held)
+        self._held = {number: self._held.get(number) or self._scene(number) for number in numbers}
+        # A few scenes a batch keep the sampler quick to set up.
+        sources = [self._held[number].source for number in rng.choice(numbers, 2 * shape.count)]
+        present = {area.label for source in sources for area in source.areas}
+        weights: dict[str, float] = {k: v for k, v in (self.recipe.crop_classes or {}).items() if k in present and v}
+        sampler = PatchSampler(
+            sources,
+            shape.size_px,
+            epoch_size=shape.count,
+            min_score=0,
+            seed=int(rng.integers(2**62)),
+            weights=weights or {"anywhere": 1},
+            off_centre=True,
+        )
+        examples = []
+        for patch in sampler:
+            scene = self._held[int(patch.slide)]
+            examples.append(self._example(rng, patch.image, self.maker.um_per_px, scene.glass, scene.overlay_kinds))
+        return examples
+
+    def _example(
+        self, rng: Generator, planes: Array, um_per_px: float, glass: Array, kinds: tuple[str, ...]
+    ) -> tuple[Array, Array]:
+        *colours, tissue, artifacts, emphasis = cv2.split(_flipped(rng, planes))
+        slide = Labelled(cv2.merge(colours), tissue, artifacts, um_per_px)
+        if self.overlays:
+            slide = self.overlays(slide, kinds, rng)
+        misjudged = glass * (1 + rng.normal(0, 0.012) + rng.normal(0, 0.003, 3))
+        if (
+            np.ptp(glass) == 0 == np.ptp(planes[::16, ::16, :3], axis=2).max()
+        ):  # a grey camera sees overlays in grey too
+            slide = replace(slide, image=cv2.transform(slide.image, np.full((3, 3), 1 / 3)))
+            misjudged = np.full(3, misjudged[0])
+        encoded = targets.encode(slide, emphasis, self.recipe.model.outputs, self.recipe.network.stride)
+        return to_network_input(slide.image, misjudged), encoded
+
+    def _scene(self, number: int) -> _Scene:
+        rng = np.random.default_rng([self.recipe.seed, self.rank, 1, number])
+        sample = self.maker.make(rng)
+        slide = sample.slide.mapped(cv2.transpose) if chance(rng, 0.15) else sample.slide
+        emphasis, glass = targets.emphasis(slide), glass_colour(slide.image)
+        coarse = np.s_[::_CELL_PX, ::_CELL_PX]
+        tissue, artifacts = slide.tissue[coarse], slide.artifacts[coarse]
+        masks = {
+            "anywhere": np.ones_like(tissue),
+            "tissue": tissue,
+            "small": tissue & (emphasis[coarse] > 2),
+            "pale": tissue & (cv2.blur(slide.image[coarse][..., 1], (5, 5)) > _PALE * glass[1]),
+            "pen": artifacts == Artifact.PEN,
+            "bubble": artifacts == Artifact.BUBBLE,
+            "dirt": (artifacts == Artifact.DIRT) | (artifacts == Artifact.PRINT),
+            "not_glass": artifacts == Artifact.NOT_GLASS,
+        }
+        cell = slide.image.shape[1] / tissue.shape[1], slide.image.shape[0] / tissue.shape[0]
+        areas = [MaskArea(label, mask, cell) for label, mask in masks.items() if mask.any()]
+        return _Scene(Source(ImageSlide(_stacked(slide, emphasis), str(number)), areas), glass, sample.overlay_kinds)

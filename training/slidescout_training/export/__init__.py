@@ -1,0 +1,1 @@
+"""From a checkpoint to the ONNX file that the daemon runs."""

@@ -1,0 +1,51 @@
+"""What can be done with a run's folder once it holds weights."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from slidescout.data import validated
+from slidescout.errors import BadSettings
+from slidescout.files import read_json
+from slidescout.labelled import find_entries
+from slidescout_training.data import dataset
+from slidescout_training.export.to_onnx import Agreement, export
+from slidescout_training.fitting import validation
+from slidescout_training.fitting.run import BEST, RECIPE, load_samples
+from slidescout_training.model import checkpoint
+from slidescout_training.recipe import Recipe
+
+
+def recipe_of(run: Path) -> Recipe:
+    if not (run / RECIPE).exists():
+        raise BadSettings(f"{run} is not the folder of a run: it has no {RECIPE}")
+    return validated(Recipe, read_json(run / RECIPE), run / RECIPE)
+
+
+def splits_of(recipe: Recipe) -> dataset.Splits:
+    return dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
+
+
+def export_run(run: Path, path: Path, int8: bool | None = None) -> Agreement:
+    """The run's best weights, calibrated and checked on its validation pictures."""
+    recipe = recipe_of(run)
+    best = checkpoint.load(run / BEST)._replace(info=recipe.model)
+    samples = validation.validation_set(load_samples(splits_of(recipe).validation, recipe), recipe, None)
+    images = [validation.network_input(sample.slide, recipe.model) for sample in samples]
+    return export(best, images, path, recipe.int8 if int8 is None else int8)
+
+
+def held_out(
+    source: Path, um_per_px: float | None, category: str | None
+) -> tuple[Iterator[dataset.Sample], str, list[str]]:
+    """The slides to score, what they are in words, and the run's own model if `source` is a run's folder."""
+    if (source / RECIPE).exists():
+        recipe = recipe_of(source)
+        splits, um_per_px, own_model = splits_of(recipe), um_per_px or recipe.um_per_px, [str(source / "model.onnx")]
+        entries, about = splits.test or splits.validation, "Validation slides, which chose the epoch"
+    else:
+        entries, about, own_model = find_entries(source), "All slides", []
+        splits = dataset.Splits([], [], [entry for entry in entries if entry.split == "test"])
+    chosen = [entry for entry in splits.test or entries if category in (None, entry.category)]
+    if not chosen:
+        raise BadSettings(f"{source} has no slide to score" + (f" in the category {category!r}" if category else ""))
+    return (dataset.load(entry, um_per_px) for entry in chosen), "Test slides" if splits.test else about, own_model
