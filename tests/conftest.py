@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import daemon
+from daemons import daemon
 from slidescout import Planner
 from slidescout.files.encode import encode_png
 from slidescout_sim.scanner.rack import Rack

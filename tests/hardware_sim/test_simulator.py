@@ -4,7 +4,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from helpers import BIN, daemon, discs, plan_of, run, wait_for
+from daemons import daemon
+from helpers import BIN, discs, plan_of, run, wait_for
 from slidescout.data.plan import BlankField
 from slidescout.labelled.mask_files import read_pair
 from slidescout.labelled.slide import Artifact, Labelled

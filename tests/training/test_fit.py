@@ -8,7 +8,8 @@ import pytest
 import torch
 import yaml
 
-from helpers import BIN, codes, daemon, run, wait_for
+from daemons import daemon
+from helpers import BIN, codes, run, wait_for
 from slidescout import Client
 from slidescout.detection.network import SHIPPED_MODEL, Network
 from slidescout.errors import BadSettings

@@ -6,7 +6,8 @@ import shutil
 import pytest
 import xxhash
 
-from helpers import daemon, run, small_png, wait_for
+from daemons import daemon
+from helpers import run, small_png, wait_for
 from slidescout import Client
 from slidescout.files.decode import decode
 

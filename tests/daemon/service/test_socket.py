@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 import zmq
 
-from helpers import ROOT, ask, connected, daemon, points_of, run, send, small_png, wait_for
+from daemons import ask, connected, daemon, send
+from helpers import ROOT, points_of, run, small_png, wait_for
 from slidescout import Client
 from slidescout.errors import BadImage, BadRequest, Busy, NoReply
 from slidescout.service.fair_queue import FairQueue
