@@ -16,7 +16,7 @@ from slidescout.detection.label import read_barcode
 from slidescout.detection.network import SHIPPED_MODEL, Network
 from slidescout.errors import BadRequest
 from slidescout.files.pixels import to_rgb8
-from slidescout.files.read import read_named_preview
+from slidescout.files.read import read_empty_holder
 from slidescout.imaging.pieces import pieces_of
 from slidescout.imaging.resize import size_of
 from slidescout.imaging.types import Array
@@ -63,7 +63,7 @@ class Planner:
 
     def __init__(self, config: Config | None = None) -> None:
         self.config = config or Config()
-        holder = read_named_preview(self.config.empty_holder) if self.config.empty_holder else None
+        holder = read_empty_holder(self.config.empty_holder, self.config.camera.bits)
         self.image_size = None if holder is None else size_of(holder)
         """The one size of preview that the settings allow, if they fix one."""
         if self.config.calibration:
@@ -78,7 +78,8 @@ class Planner:
 
     def analyse(self, rgb: Array, options: PlanOptions) -> Analysis:
         """The method behind `plan`."""
-        rgb, scanner, profile = to_rgb8(np.asarray(rgb)), self.config.scanner, self.config.profile(options.profile)
+        rgb = to_rgb8(np.asarray(rgb), self.config.camera.bits)
+        scanner, profile = self.config.scanner, self.config.profile(options.profile)
         frame = frame_for(size_of(rgb), options.um_per_px, self.config)
         rules = PlanContext(profile, scanner, frame.error_um)
 

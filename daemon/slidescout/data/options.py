@@ -2,23 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from slidescout.data.record import Record
-from slidescout.limits import MAX_IMAGE_BYTES, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
+from slidescout.limits import MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
 Ring = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=3)]
-
-
-class RawFormat(Record):
-    width: PositiveInt
-    height: PositiveInt
-    format: Literal["rgb8", "bgr8", "mono8", "mono16"]
-    stride: int | None = Field(default=None, gt=0, le=MAX_IMAGE_BYTES)
-    """Bytes from one row to the next."""
-    bits: int | None = Field(default=None, ge=8, le=16)
-    """How many low bits of a mono16 sample are used. Left out, it is read from the bright pixels."""
 
 
 class Correction(Record):

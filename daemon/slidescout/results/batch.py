@@ -39,7 +39,7 @@ def plan_files(
             return f"its outputs would overwrite those of {first_of_name[image.name]}: give it another --out"
         try:
             try:
-                analysis = planner.analyse(read_preview(image), options)
+                analysis = planner.analyse(read_preview(image, planner.config.camera.bits), options)
             except SlideScoutError:
                 answers.withdraw(out, image.name)  # an older plan is of another picture
                 raise

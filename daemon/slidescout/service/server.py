@@ -101,7 +101,8 @@ class Server:
         if isinstance(request, SurfaceRequest):
             surface = fit_surface(request.plan, request.heights, planner.config.scanner.coverslip_side)
             return [Reply(id=request.id, ok=True, surface=surface).to_json()]
-        rgb = unpack(job.image, request.raw) if request.raw else decode(job.image)
+        bits = planner.config.camera.bits
+        rgb = unpack(job.image, request.raw, bits) if request.raw else decode(job.image, bits)
         decoded = time.monotonic()
         analysis = planner.analyse(rgb, request)
         planned = time.monotonic()

@@ -52,12 +52,11 @@ class Client:
         header: dict[str, Any] = {"op": "plan", "um_per_px": um_per_px, "want": list(want), **options}
         frame: Any = Path(image).read_bytes() if isinstance(image, str | Path) else image
         if not isinstance(frame, bytes | bytearray | memoryview):
-            from slidescout.files.pixels import to_rgb8
+            from slidescout.files.raw import pack
 
             if not hasattr(frame, "shape"):
                 raise BadImage(f"expected an array, bytes or a path, not {type(frame).__name__}")
-            frame = to_rgb8(frame)
-            header["raw"] = {"width": frame.shape[1], "height": frame.shape[0], "format": "rgb8"}
+            frame, header["raw"] = pack(frame)
         if memoryview(frame).nbytes > MAX_IMAGE_BYTES:
             raise TooLarge(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
         reply, frames = self._ask(header, frame)

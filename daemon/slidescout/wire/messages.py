@@ -5,8 +5,9 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic_core import from_json
 
-from slidescout.data.options import PlanOptions, RawFormat
+from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Plan
+from slidescout.data.raw import RawFormat
 from slidescout.data.record import Record, validated
 from slidescout.data.surface import Height, Surface
 from slidescout.errors import BadRequest, TooLarge

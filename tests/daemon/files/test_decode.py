@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from slidescout.data.options import RawFormat
+from slidescout.data.raw import RawFormat
 from slidescout.errors import BadImage, SlideScoutError, TooLarge
 from slidescout.files.decode import decode
 from slidescout.files.pixels import to_rgb8

@@ -138,7 +138,7 @@ class WatchedFolder:
     def _plan(self, name: str) -> tuple[Plan | Failure, dict[str, bytes]]:
         planner = self._state.planner
         try:
-            analysis = planner.analyse(read_preview(self._watch / name), PlanOptions())
+            analysis = planner.analyse(read_preview(self._watch / name, planner.config.camera.bits), PlanOptions())
             return analysis.plan, answers.answer_files(analysis, planner.config.service.exports, planner.config)
         except PermissionError:
             failure = failure_of(BadImage("the daemon may not read the file: check its permissions"))
