@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from slidescout.data.record import AffineRows, Box, Point, Record
+from slidescout.data.source import Source
 
 Verdict = Literal["ok", "review", "no_tissue", "bad_preview"]
 Specimen = Literal["section", "biopsy", "tma", "smear", "none"]
@@ -100,6 +101,8 @@ class Plan(Record):
     barcode: Barcode | None
     estimate: Estimate
     hashes: Hashes
+    source: Source | None = Field(default=None, exclude_if=lambda source: source is None)
+    """The file that this answers. Only the watched folder's plans have the key."""
 
     def to_json(self) -> bytes:
         return self.model_dump_json().encode()

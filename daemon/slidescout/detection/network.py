@@ -22,6 +22,7 @@ class Network:
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         self.sha256 = hashlib.sha256(data).hexdigest()
+        onnxruntime.disable_telemetry_events()  # ORT_DISABLE_TELEMETRY does not govern Windows
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_MOST_THREADS, os.cpu_count() or 1)
         options.log_severity_level = 4
