@@ -1,11 +1,14 @@
 """What SlideScout refuses, so that no input can exhaust its time or memory. docs/protocol.md states them."""
 
-MIN_PIXELS, MAX_PIXELS = 10_000, 64 * 2**20
+MIN_PIXELS = 10_000
+MAX_PIXELS = 64 * 2**20
 MIN_SIDE_PX = 16
 MAX_IMAGE_BYTES = 400 * 2**20  # the largest image, in 16-bit colour, uncompressed
 MAX_HEADER_BYTES = 8 * 2**20
-MIN_UM_PER_PX, MAX_UM_PER_PX = 0.5, 1000.0
-MAX_FRAME_MM2, MAX_FRAME_SIDE_MM = 12_000, 250  # room for a 102 x 76 mm slide and its holder
+MIN_UM_PER_PX = 0.5
+MAX_UM_PER_PX = 1000.0
+MAX_FRAME_MM2 = 12_000  # room for a 102 x 76 mm slide and its holder
+MAX_FRAME_SIDE_MM = 250
 MAX_TILES = 1_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_FOCUS_POINTS = 2_000

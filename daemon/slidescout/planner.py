@@ -24,9 +24,10 @@ from slidescout.planning import exposure
 from slidescout.planning.blank import choose_blank
 from slidescout.planning.context import PlanContext
 from slidescout.planning.doubts import find_doubts
+from slidescout.planning.estimate import estimate
 from slidescout.planning.focus import choose_focus
 from slidescout.planning.masks import ADDED, draw_corrections, survey
-from slidescout.planning.regions import describe_regions, estimate
+from slidescout.planning.regions import describe_regions
 from slidescout.planning.scan_area import extent, list_artifacts, list_unreached
 from slidescout.planning.specimen import classify
 from slidescout.planning.stage_limits import out_of_reach

@@ -1,7 +1,7 @@
 """Array helpers that know nothing of slides."""
 
 from slidescout.imaging.colour import glass_colour
-from slidescout.imaging.geometry import box_corners, compose, stretch, transform
+from slidescout.imaging.geometry import affine_scale, box_corners, compose, distances, stretch, transform
 from slidescout.imaging.masks import dilate, distance_inside, erode
 from slidescout.imaging.pieces import pieces_of
 from slidescout.imaging.resize import rescale, rescale_labels, scaled_size, size_of
@@ -19,10 +19,12 @@ __all__ = [
     "Scores",
     "Size",
     "Window",
+    "affine_scale",
     "box_corners",
     "compose",
     "dilate",
     "distance_inside",
+    "distances",
     "erode",
     "glass_colour",
     "pieces_of",

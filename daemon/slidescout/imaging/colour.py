@@ -1,13 +1,25 @@
 """Colour statistics."""
 
+import math
+
 import numpy as np
 
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Array, Rgb
+
+_SAMPLE_PIXELS = 4000
+# The band of the brightness ranking that is averaged. Above it lie glints and noise.
+_LOWEST_RANK = 0.88
+_HIGHEST_RANK = 0.96
 
 
-def glass_colour(rgb: Array) -> Array:
-    """The mean of the bright pixels, leaving out the very brightest, which are glints and noise."""
-    step = max(1, round((rgb.shape[0] * rgb.shape[1] / 4000) ** 0.5))
+def glass_colour(rgb: Rgb) -> Array:
+    """The mean red, green and blue of the bright pixels, leaving out the very brightest."""
+    height, width = rgb.shape[:2]
+    step = max(1, round(math.sqrt(height * width / _SAMPLE_PIXELS)))
     pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
-    order = np.argsort(pixels @ np.ones(3, np.float32), kind="stable")
-    return np.asarray(pixels[order[int(0.88 * len(order)) : int(0.96 * len(order)) + 1]].mean(axis=0))
+    brightness = pixels @ np.ones(3, np.float32)
+    ranking = np.argsort(brightness, kind="stable")
+    first = int(_LOWEST_RANK * len(ranking))
+    last = int(_HIGHEST_RANK * len(ranking))
+    bright = pixels[ranking[first : last + 1]]
+    return np.asarray(bright.mean(axis=0))

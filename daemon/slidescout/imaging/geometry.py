@@ -1,32 +1,51 @@
 """Points, boxes and affine maps. Points are x, y rows."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Affine, Floats, Points, Size
+
+_UNIT_BOX = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
-def box_corners(centres: ArrayLike, sizes: ArrayLike) -> Array:
+def box_corners(centres: ArrayLike, sizes: ArrayLike) -> Points:
     """Four corners for each centre, of one size or of one each."""
-    offsets = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
-    return np.asarray(np.reshape(centres, (-1, 1, 2)) + np.reshape(sizes, (-1, 1, 2)) * offsets)
+    offsets = np.reshape(sizes, (-1, 1, 2)) * _UNIT_BOX
+    return np.asarray(np.reshape(centres, (-1, 1, 2)) + offsets)
 
 
-def transform(affine: Array, points: Array) -> Array:
-    """Apply a 2 x 3 affine to x, y rows."""
-    return np.asarray(points @ affine[:, :2].T + affine[:, 2])
+def distances(points: Points, target: Points) -> Floats:
+    """From each of the points to the one target."""
+    # The modulus is numpy's one vectorised hypotenuse: `np.hypot` takes five times as long.
+    pairs = np.ascontiguousarray(points, np.float64).view(np.complex128)[:, 0]
+    return np.asarray(np.abs(pairs - complex(*target.tolist())))
 
 
-def as_complex(points: Array) -> Array:
-    """x, y rows as x + iy, so that a distance is one `abs`."""
-    return np.asarray(points[..., 0] + 1j * points[..., 1])
+def nearest(points: Points, target: Points) -> int:
+    """The index of the point that is nearest to the target."""
+    return int(distances(points, target).argmin())
 
 
-def stretch(cells: tuple[int, int], image_size: tuple[int, int]) -> Array:
+def transform(affine: ArrayLike, points: ArrayLike) -> Points:
+    matrix = np.asarray(affine)
+    return np.asarray(np.asarray(points) @ matrix[:, :2].T + matrix[:, 2])
+
+
+def affine_scale(affine: ArrayLike) -> float:
+    """How much an affine enlarges lengths: the square root of how much it enlarges areas."""
+    (a, b), (c, d) = np.asarray(affine)[:, :2].tolist()
+    return math.sqrt(abs(a * d - b * c))
+
+
+def stretch(cells: Size, image_size: Size) -> Affine:
     """The affine from a grid that spans an image to that image's pixels."""
     factor = np.divide(image_size, cells)
-    return np.column_stack([np.diag(factor), (factor - 1) / 2])
+    shift = (factor - 1) / 2  # both count from the centre of their first cell
+    return np.column_stack([np.diag(factor), shift])
 
 
-def compose(second: Array, first: Array) -> Array:
+def compose(second: Affine, first: Affine) -> Affine:
+    """The affine that applies `first`, then `second`."""
     return np.asarray(second @ np.vstack([first, (0, 0, 1)]))

@@ -3,57 +3,63 @@
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Array, Grey, Indices, Mask
+
+_LARGEST_KERNEL_RADIUS_PX = 12  # beyond it, the distance transform is the quicker
+_DISC_SLACK_PX = 0.45  # without it, a drawn disc has a lone pixel at each of its four ends
+_STEPS_IN_REACH = 3  # gaps are closed on a grid so coarse that the reach is only this many steps
 
 
-def _disc(radius_px: float) -> Array:
-    y, x = np.ogrid[-int(radius_px) : int(radius_px) + 1, -int(radius_px) : int(radius_px) + 1]
-    return np.asarray(x * x + y * y <= (radius_px + 0.45) ** 2, np.uint8)
+def _disc(radius_px: float) -> Grey:
+    offsets = np.arange(-int(radius_px), int(radius_px) + 1)
+    squared_distance = offsets[:, None] ** 2 + offsets**2
+    return np.asarray(squared_distance <= (radius_px + _DISC_SLACK_PX) ** 2, np.uint8)
 
 
-def dilate(mask: Array, radius_px: float) -> Array:
-    """A boolean mask, dilated by a disc."""
-    if radius_px > 12:  # from here on the distance transform is the quicker
+def dilate(mask: Mask, radius_px: float) -> Mask:
+    """By a disc."""
+    if radius_px > _LARGEST_KERNEL_RADIUS_PX:
         return np.asarray(distance_inside(~mask) <= radius_px)
     return cv2.dilate(mask.view(np.uint8), _disc(radius_px)).view(bool)
 
 
-def erode(mask: Array, radius_px: float) -> Array:
+def erode(mask: Mask, radius_px: float) -> Mask:
+    """By a disc. The picture's own edge erodes nothing."""
     return ~dilate(~mask, radius_px)
 
 
-def distance_inside(mask: Array) -> Array:
-    """For each pixel of a boolean mask, the distance in pixels to the nearest one outside it."""
-    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
+def distance_inside(mask: Mask) -> Array:
+    """For each pixel of a mask, the distance in pixels to the nearest one outside it."""
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
-def outlines(mask: Array) -> list[Array]:
-    """The outer contour of each piece, as x, y rows."""
+def outlines(mask: Mask) -> list[Array]:
+    """The outer contour of each component, as x, y rows of whole pixels."""
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return [contour[:, 0] for contour in contours]
 
 
-def fill_holes(mask: Array) -> Array:
+def positions(mask: Array) -> Indices:
+    """The x, y of each pixel that is set, row after row."""
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    return np.column_stack([columns, rows])
+
+
+def fill_holes(mask: Mask) -> Mask:
     filled = np.zeros(mask.shape, np.uint8)
     cv2.drawContours(filled, outlines(mask), -1, 1, cv2.FILLED)
     return filled.view(bool)
 
 
-def enclosed(mask: Array, reach_px: float) -> Array:
+def enclosed(mask: Mask, reach_px: float) -> Mask:
     """The mask and what it surrounds, even where the surround has gaps of up to twice `reach_px`."""
-    step = max(1, int(reach_px / 3))  # gaps are closed on a coarser grid, where the thickening is cheap
-    closed = dilate(np.ascontiguousarray(dilate(mask, step // 2)[::step, ::step]), reach_px / step)
-    inside = dilate(fill_holes(closed) & ~closed, reach_px / step).repeat(step, 0).repeat(step, 1)
-    return np.asarray(fill_holes(mask) | inside[: mask.shape[0], : mask.shape[1]])  # thickening fills small holes
-
-
-def count_in_boxes(integral: Array, left: Array, right: Array, top: Array, bottom: Array) -> Array:
-    return np.asarray(integral[bottom, right] - integral[top, right] - integral[bottom, left] + integral[top, left])
-
-
-def cover_boxes(shape: tuple[int, ...], left: Array, right: Array, top: Array, bottom: Array) -> Array:
-    """A mask of many boxes, in time that does not depend on their size. Right and bottom are exclusive."""
-    width, cells = shape[1] + 1, (shape[0] + 1) * (shape[1] + 1)
-    opened = np.bincount(np.concatenate([top * width + left, bottom * width + right]), minlength=cells)
-    closed = np.bincount(np.concatenate([top * width + right, bottom * width + left]), minlength=cells)
-    return np.asarray(cv2.integral((opened - closed).astype(np.float32).reshape(-1, width))[1:-1, 1:-1] > 0.5)
+    step = max(1, int(reach_px / _STEPS_IN_REACH))
+    thickened = dilate(mask, step // 2)  # so that no thin line falls between the steps
+    coarse = np.ascontiguousarray(thickened[::step, ::step])
+    closed = dilate(coarse, reach_px / step)
+    holes = fill_holes(closed) & ~closed
+    coarse_inside = dilate(holes, reach_px / step)  # gives back what closing the gaps took from the holes
+    inside = coarse_inside.repeat(step, axis=0).repeat(step, axis=1)
+    height, width = mask.shape
+    # Closing the gaps also closed the small holes, so those are filled at full size.
+    return np.asarray(fill_holes(mask) | inside[:height, :width])

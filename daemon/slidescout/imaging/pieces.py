@@ -5,41 +5,71 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Array, Indices, Mask, Window
 
 
 class Pieces(NamedTuple):
-    """The connected pieces of a mask. Piece `i` is `labels == i + 1`."""
+    """The connected components of a mask. Piece `i` is `labels == i + 1`."""
 
     labels: Array
-    boxes: Array  # x, y, width, height
-    areas: Array
+    boxes: Indices
+    """x, y, width and height."""
+    areas: Indices
 
-    def window(self, index: int) -> tuple[slice, slice]:
+    def window(self, index: int) -> Window:
         x, y, width, height = self.boxes[index].tolist()
         return slice(y, y + height), slice(x, x + width)
 
-    def alone(self, index: int) -> Array:
+    def alone(self, index: int) -> Mask:
         """One piece's mask, within its window."""
         return np.asarray(self.labels[self.window(index)] == index + 1)
 
-    def select(self, chosen: Array) -> Array:
-        return np.concatenate([[False], chosen]).take(self.labels)
+    def select(self, chosen: Mask) -> Mask:
+        """The mask of the chosen pieces, given one flag for each piece."""
+        by_label = np.concatenate([[False], chosen])
+        return np.asarray(by_label.take(self.labels))
 
-    def count_in(self, mask: Array) -> Array:
+    def count_in(self, mask: Mask) -> Indices:
         """How many pixels of each piece lie in another mask."""
-        return np.bincount(self.labels[mask], minlength=len(self.areas) + 1)[1:]
+        by_label = np.bincount(self.labels[mask], minlength=len(self.areas) + 1)
+        return by_label[1:]
 
 
-def pieces_of(mask: Array, connectivity: int = 8) -> Pieces:
+class Runs(NamedTuple):
+    """The unbroken stretches of a mask along its rows, row after row."""
+
+    x: Indices
+    y: Indices
+    length: Indices
+
+
+def runs_of(mask: Mask) -> Runs:
+    # An empty pixel at each end of every row lets the whole mask be searched as one line.
+    padded = cv2.copyMakeBorder(mask.view(np.uint8), 0, 0, 1, 1, cv2.BORDER_CONSTANT)
+    line = padded.ravel()
+    changes = np.flatnonzero(line[1:] != line[:-1])
+    starts = changes[0::2]
+    ends = changes[1::2]
+    y, x = np.divmod(starts, padded.shape[1])
+    return Runs(x, y, ends - starts)
+
+
+def pieces_of(mask: Mask, connectivity: int = 8) -> Pieces:
     """Boxes and areas are summed over runs of pixels, in a third of the time of OpenCV's own statistics."""
-    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
-    flat = cv2.copyMakeBorder(mask.view(np.uint8), 0, 0, 1, 1, cv2.BORDER_CONSTANT).ravel()
-    before, last = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T
-    (y, x), length = np.divmod(before, mask.shape[1] + 2), last - before
-    piece = labels[y, x].astype(np.intp) - 1
-    low, high = np.full((2, count - 1), mask.size), np.zeros((2, count - 1), int)
-    for axis, (first, after) in enumerate(((x, x + length), (y, y + 1))):
-        np.minimum.at(low[axis], piece, first)
-        np.maximum.at(high[axis], piece, after)
-    return Pieces(labels, np.vstack([low, high - low]).T, np.bincount(piece, length, count - 1).astype(int))
+    label_count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    count = label_count - 1  # label 0 is the background
+    runs = runs_of(mask)
+    piece = labels[runs.y, runs.x].astype(np.intp) - 1
+    left, width = _extents(piece, runs.x, runs.x + runs.length, count)
+    top, height = _extents(piece, runs.y, runs.y + 1, count)
+    areas = np.bincount(piece, runs.length, count).astype(np.intp)
+    return Pieces(labels, np.array([left, top, width, height]).T, areas)
+
+
+def _extents(piece: Indices, first: Indices, after: Indices, count: int) -> tuple[Indices, Indices]:
+    """Along one axis, where each piece starts and how long it is, given the same of its runs."""
+    low = np.full(count, np.iinfo(np.intp).max)
+    high = np.zeros(count, np.intp)
+    np.minimum.at(low, piece, first)
+    np.maximum.at(high, piece, after)
+    return low, high - low

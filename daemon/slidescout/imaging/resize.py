@@ -1,24 +1,29 @@
-"""Resize pictures and masks. A size is (width, height)."""
+"""Resize pictures and masks."""
 
 import cv2
 
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Array, Size
 
 
-def rescale(image: Array, size: tuple[int, int]) -> Array:
-    """Resize to (width, height). Halving first averages like INTER_AREA, in a tenth of its time."""
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+def rescale(image: Array, size: Size) -> Array:
+    """Halving first averages like INTER_AREA, in a tenth of its time."""
+    width, height = size
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return image if size_of(image) == size else cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+    if size_of(image) == size:
+        return image
+    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 
-def rescale_labels(labels: Array, size: tuple[int, int]) -> Array:
+def rescale_labels(labels: Array, size: Size) -> Array:
+    """Resize without blending values."""
     return cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def size_of(image: Array) -> tuple[int, int]:
+def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
 
 
-def scaled_size(image: Array, factor: float) -> tuple[int, int]:
-    return max(1, round(image.shape[1] * factor)), max(1, round(image.shape[0] * factor))
+def scaled_size(image: Array, factor: float) -> Size:
+    width, height = size_of(image)
+    return max(1, round(width * factor)), max(1, round(height * factor))

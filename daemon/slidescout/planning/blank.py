@@ -1,123 +1,92 @@
 """Choose blank fields: whatever is in one is printed, in negative, on every tile of the scan."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from slidescout.data.plan import BlankField
-from slidescout.imaging.geometry import as_complex, box_corners, transform
-from slidescout.imaging.masks import distance_inside, enclosed
-from slidescout.imaging.types import Array
+from slidescout.imaging.geometry import box_corners, distances, nearest, transform
+from slidescout.imaging.types import Affine, Mask, Points, Rgb
+from slidescout.planning.blank_candidates import PITCH_UM, BlankCandidates, find_blank_candidates
 from slidescout.planning.context import PlanContext
 from slidescout.planning.masks import SlideMasks
-from slidescout.planning.stage_limits import allowed
 
-_PITCH_UM = 400  # between candidates
-_BAY_UM = 1200  # a gap narrower than twice this does not make a hole in the tissue part of the open glass
-_ARTIFACT_CLEARANCE_UM = 200
-_IDEAL_DISTANCE_UM = 2000  # near enough to be under the coverslip, and clear of unseen fat
-_COST_PER_MM, _COST_PER_SHADE = 0.5, 0.1  # in input codes of unevenness
-_UNEVEN = (1.5, 4)  # a field is out if its range exceeds the cleaner fields' by this factor, plus so many codes
-_SHORTLIST, _MOST_LOOKS = 1500, 80
+_MOST_TRIED = 80
 _RESERVES = 3  # so many more than are wanted get the close look
-_SPECK = (1.3, 0.5)  # a field is demoted if its darkest spot exceeds the usual by this factor, plus so many grey levels
+_BEYOND_EDGE_UM = 3 * PITCH_UM  # candidates this near to one that is beyond the coverslip's edge are not tried
+
+# A field goes to the back if its darkest spot exceeds the usual by this factor, plus so many grey levels.
+_SPECK_FACTOR = 1.3
+_SPECK_LEVELS = 0.5
 
 
-class _Candidates(NamedTuple):
-    cells: Array
-    um: Array
-    distance_um: Array
-    cost: Array
-    tissue_cells: Array
-    """A coarse sample of the tissue."""
-
-
-def choose_blank(survey: SlideMasks, scan: Array, rgb: Array, px_to_um: Array, rules: PlanContext) -> list[BlankField]:
+def choose_blank(masks: SlideMasks, scan: Mask, rgb: Rgb, px_to_um: Affine, context: PlanContext) -> list[BlankField]:
     """Best first. The network works at 50 um, so the finalists get a close look at the preview's own resolution."""
-    wanted = rules.profile.blank_fields
-    found = _candidates(survey, survey.added if rules.profile.scan_all else scan, rules)
-    fields = list(islice(_separated(found, survey, rules), wanted + _RESERVES)) if found else []
-    if not fields:
+    profile = context.profile
+    # If all the glass is scanned, the scan area says nothing of where the tissue is.
+    candidates = find_blank_candidates(masks, masks.added if profile.scan_all else scan, context)
+    if candidates is None:
         return []
-    corners_um = box_corners([(f.x_um, f.y_um) for f in fields], np.add(rules.scanner.field_um, 2 * rules.error_um))
-    specks = np.array([_darkest_spot(rgb, px) for px in transform(cv2.invertAffineTransform(px_to_um), corners_um)])
-    usual = np.sort(specks)[len(specks) // 3]
-    order = np.argsort(specks * (specks > _SPECK[0] * usual + _SPECK[1]), kind="stable")
-    return [fields[index] for index in order[:wanted]]
+    finalists = list(islice(_separated(candidates, masks, context), profile.blank_fields + _RESERVES))
+    if not finalists:
+        return []
+    return _specks_last(finalists, rgb, px_to_um, context)[: profile.blank_fields]
 
 
-def _darkest_spot(rgb: Array, corners_px: Array) -> float:
-    """In grey levels below the field's mean, once the sensor's noise is smoothed."""
-    (x0, y0), (x1, y1) = corners_px.min(axis=0).clip(0).astype(int), corners_px.max(axis=0).astype(int) + 2
-    patch = cv2.GaussianBlur(cv2.cvtColor(rgb[y0:y1, x0:x1], cv2.COLOR_RGB2GRAY).astype(np.float32), (3, 3), 0)
-    return float(patch.mean() - patch.min())
-
-
-def _candidates(survey: SlideMasks, scan: Array, rules: PlanContext) -> _Candidates | None:
-    grid, pitch = survey.grid, max(1, round(survey.grid.cells(_PITCH_UM)))
-    coarse, half = (
-        np.s_[pitch // 2 :: pitch, pitch // 2 :: pitch],
-        np.divide(rules.scanner.field_um, 2) + rules.error_um,
-    )
-
-    def box(reach_um: Array | float) -> Array:
-        return np.ones(2 * np.ceil(reach_um / grid.cell_um - 0.5).astype(int)[::-1] + 1, np.uint8)
-
-    def near(mask: Array, reach_um: Array | float, outside: bool = False) -> Array:
-        """For each candidate, whether the mask comes so near along both axes."""
-        return np.ascontiguousarray(
-            cv2.dilate(mask.view(np.uint8), box(reach_um), borderValue=int(outside))[coarse]
-        ).view(bool)
-
-    def cells_of(mask: Array) -> Array:
-        return np.asarray(np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1]) * pitch + pitch // 2)
-
-    free = ~near(survey.avoid, half + _ARTIFACT_CLEARANCE_UM, outside=True)
-    free &= ~near(survey.possible | scan | survey.excluded, half + rules.profile.blank_clearance_um)
-    if free.any():
-        free &= ~enclosed(near(survey.likely | scan, _PITCH_UM / 2), _BAY_UM / _PITCH_UM)
-    if not free.any():
-        return None
-    cells, tissue = cells_of(free), near(survey.firm, _PITCH_UM / 2)
-    um = grid.to_um(cells).round(1)
-    distance_um = (
-        distance_inside(~tissue)[free] * _PITCH_UM if tissue.any() else np.linalg.norm(um - um.mean(axis=0), axis=1)
-    )
-    # The network overlooks the faintest dust, so each field's own evenness is measured too.
-    uneven = cv2.morphologyEx(survey.grey, cv2.MORPH_GRADIENT, box(half + grid.cell_um))[coarse][free]
-    cost = (
-        uneven
-        + _COST_PER_SHADE * survey.grey[coarse][free]
-        + _COST_PER_MM * np.abs(distance_um - _IDEAL_DISTANCE_UM) / 1000
-    )
-    cleaner = np.partition(uneven, len(uneven) // 4)[len(uneven) // 4]
-    cost[(uneven > _UNEVEN[0] * cleaner + _UNEVEN[1]) | ~allowed(um, rules.scanner)] = np.inf
-    best = np.argpartition(cost, min(len(cost) - 1, _SHORTLIST))[:_SHORTLIST]
-    return _Candidates(
-        as_complex(cells[best]), as_complex(um[best]), distance_um[best], cost[best], as_complex(cells_of(tissue))
-    )
-
-
-def _separated(found: _Candidates, survey: SlideMasks, rules: PlanContext) -> Iterator[BlankField]:
+def _separated(candidates: BlankCandidates, masks: SlideMasks, context: PlanContext) -> Iterator[BlankField]:
     """The cheapest candidates that lie apart, with no coverslip edge between them and the nearest tissue."""
-    edges, cost, tissue = survey.artifact("edge") | ~survey.glass, found.cost.copy(), found.tissue_cells
-    separation_um = max(rules.profile.blank_separation_um, float(np.hypot(*rules.scanner.field_um)))
-    for _ in range(_MOST_LOOKS):
+    edges = masks.artifact("edge") | ~masks.glass
+    tissue_cells = candidates.tissue_cells.astype(float)
+    has_tissue = len(tissue_cells) > 0
+    separation_um = max(context.profile.blank_separation_um, math.hypot(*context.scanner.field_um))
+    cost = candidates.cost.copy()
+    for _ in range(_MOST_TRIED):
         best = int(cost.argmin())
-        if np.isinf(cost[best]):
+        if math.isinf(cost[best]):
             return
-        cell, um = found.cells[best], found.um[best]
-        beyond_edge = len(tissue) and _crosses(edges, cell, tissue[np.abs(tissue - cell).argmin()])
-        cost[np.abs(found.um - um) < (3 * _PITCH_UM if beyond_edge else separation_um)] = np.inf
-        if not beyond_edge:
-            distance_um = round(float(found.distance_um[best])) if len(tissue) else None
-            yield BlankField(x_um=um.real, y_um=um.imag, tissue_distance_um=distance_um)
+        cell = candidates.cells[best].astype(float)
+        apart_um = distances(candidates.um, candidates.um[best])
+        if has_tissue and _crosses(edges, cell, tissue_cells[nearest(tissue_cells, cell)]):
+            cost[apart_um < _BEYOND_EDGE_UM] = np.inf
+            continue
+        cost[apart_um < separation_um] = np.inf
+        x_um, y_um = candidates.um[best].tolist()
+        distance_um = round(float(candidates.tissue_distance_um[best])) if has_tissue else None
+        yield BlankField(x_um=x_um, y_um=y_um, tissue_distance_um=distance_um)
 
 
-def _crosses(edges: Array, start: complex, end: complex) -> bool:
-    steps = 2 * int(abs(end - start)) + 1
-    way = start + (0.5 + 0.5j) + (end - start) / steps * np.arange(steps + 1)
-    return bool(edges[way.imag.astype(int), way.real.astype(int)].any())
+def _crosses(edges: Mask, start_cell: Points, end_cell: Points) -> bool:
+    """Whether the straight line between two cells meets an edge. It is followed in steps of half a cell."""
+    x, y = start_cell.tolist()
+    along_x, along_y = (end_cell - start_cell).tolist()
+    step_count = 2 * int(math.hypot(along_x, along_y)) + 1
+    steps = np.arange(step_count + 1)
+    columns = (x + 0.5 + along_x / step_count * steps).astype(int)
+    rows = (y + 0.5 + along_y / step_count * steps).astype(int)
+    return bool(edges[rows, columns].any())
+
+
+def _specks_last(fields: list[BlankField], rgb: Rgb, px_to_um: Affine, context: PlanContext) -> list[BlankField]:
+    """The fields with no speck keep their order. Those with one follow, the faintest first."""
+    centres_um = [(field.x_um, field.y_um) for field in fields]
+    size_um = np.add(context.scanner.field_um, 2 * context.error_um)
+    corners_px = transform(cv2.invertAffineTransform(px_to_um), box_corners(centres_um, size_um))
+    firsts_px = corners_px.min(axis=1).clip(min=0).astype(int)
+    afters_px = corners_px.max(axis=1).astype(int) + 2  # takes in the pixel that the far edge cuts through
+    spots = []
+    for x0, y0, x1, y1 in np.hstack([firsts_px, afters_px]).tolist():
+        spots.append(_darkest_spot(rgb[y0:y1, x0:x1]))
+
+    usual = sorted(spots)[len(spots) // 3]
+    specks = [spot if spot > _SPECK_FACTOR * usual + _SPECK_LEVELS else 0.0 for spot in spots]
+    return [fields[index] for index in np.argsort(specks, kind="stable")]
+
+
+def _darkest_spot(field: Rgb) -> float:
+    """In grey levels below the field's mean, once the sensor's noise is smoothed."""
+    grey = cv2.cvtColor(field, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    smooth = cv2.GaussianBlur(grey, (3, 3), 0)
+    return float(smooth.mean() - smooth.min())

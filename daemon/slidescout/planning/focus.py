@@ -1,28 +1,30 @@
-"""Choose focus points: on firm, textured tissue, clear of artifacts, and spread out to the rim of every piece."""
+"""Choose focus points among the candidates, spread out to the rim of every piece."""
 
-from functools import reduce
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from slidescout.data.plan import FocusPoint, Specimen
-from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging.geometry import as_complex
-from slidescout.imaging.masks import dilate, erode
+from slidescout.imaging.geometry import distances
 from slidescout.imaging.pieces import Pieces
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Floats, Indices, Mask, Points
 from slidescout.planning.context import PlanContext
+from slidescout.planning.focus_candidates import FocusCandidates, find_focus_candidates
 from slidescout.planning.masks import SlideMasks
-from slidescout.planning.stage_limits import allowed
 
-_BLOCK_UM = 500  # one candidate in each such square
-_COVER = 0.8  # no candidate is further from a point than this many spacings, which leaves points about one apart
-_TILT_BASE_UM = 1300  # a piece gets three points, to give its tilt, if they can be this far apart
-_SPARE_UM = (300, 1800)  # from its point: clear of whatever spoilt it, yet at much the same height
-_SOLID, _TEXTURED = 60, 6  # darkness over the glass, and its local variation, that earn full marks, in input codes
-_FAINTEST = 6
-_SIZEABLE_MM2, _FEW_SURE = 1.0, 0.2
+_COVER_SPACINGS = 0.8  # no candidate is further than this from a point, which leaves points about one spacing apart
+_POINTS_FOR_TILT = 3
+_TILT_BASE_UM = 1300  # a piece gets the points that give its tilt if they can be this far apart
+
+# A candidate's appeal is the gap that it closes, times this base plus this share of its quality.
+_APPEAL_BASE = 0.55
+_APPEAL_OF_QUALITY = 0.45
+
+# A spare lies between these distances from its point: clear of whatever spoilt that, yet at much the same height.
+_NEAREST_SPARE_UM = 300
+_FURTHEST_SPARE_UM = 1800
 
 
 class Focus(NamedTuple):
@@ -30,116 +32,94 @@ class Focus(NamedTuple):
     spares: list[FocusPoint]
 
 
-class _Candidates(NamedTuple):
-    """Sorted by piece, and within a piece from the best down."""
-
-    um: Array
-    quality: Array
-    piece: Array
+class _Pick(NamedTuple):
+    candidate: int
+    worth_um: float
+    """The gap that it closed."""
 
 
-def choose_focus(survey: SlideMasks, pieces: Pieces, scan: Array, specimen: Specimen, rules: PlanContext) -> Focus:
-    profile, found = rules.profile, _candidates(survey, pieces, scan, rules)
-    if not len(found.um):
+class _Spread(NamedTuple):
+    picks: list[_Pick]
+    nearest_pick: Indices
+    """For each candidate, the nearest of those that were picked."""
+    gap_um: Floats
+    """How far off that is."""
+
+
+def choose_focus(masks: SlideMasks, pieces: Pieces, scan: Mask, specimen: Specimen, context: PlanContext) -> Focus:
+    candidates = find_focus_candidates(masks, pieces, scan, context)
+    if not len(candidates.um):
         return Focus([], [])
-    starts = np.flatnonzero(np.diff(found.piece, prepend=-1))
-    places = as_complex(found.um)
-    gap, owner = np.empty(len(places)), np.empty(len(places), int)
-    ranked: list[tuple[float, int]] = []
-    for first, after in zip(starts.tolist(), [*starts[1:].tolist(), len(places)], strict=True):
+    extents_um = np.hypot(*(pieces.boxes[:, 2:] * masks.grid.cell_um).T)
+    cover_um = _COVER_SPACINGS * context.profile.focus_spacing_um
+    least_count = 1 if specimen == "tma" else _POINTS_FOR_TILT  # a core is too small to tilt
+    spread = _spread_over_pieces(candidates, extents_um, cover_um, least_count)
+
+    ranked = sorted(spread.picks, key=lambda pick: -pick.worth_um)
+    chosen = [pick.candidate for pick in ranked[: context.profile.max_focus_points]]
+    return Focus(_points(candidates, chosen), _points(candidates, _spares(chosen, spread)))
+
+
+def _spread_over_pieces(candidates: FocusCandidates, extents_um: Floats, cover_um: float, least_count: int) -> _Spread:
+    count = len(candidates.um)
+    whole = _Spread([], np.empty(count, np.intp), np.empty(count))
+    starts = np.flatnonzero(np.diff(candidates.piece, prepend=-1)).tolist()
+    for first, after in pairwise([*starts, count]):
         own = slice(first, after)
-        wanted = 1 if specimen == "tma" else 3  # a core is too small to tilt
-        picks, gap[own], nearest = _spread(places[own], found.quality[own], _COVER * profile.focus_spacing_um, wanted)
-        owner[own] = nearest + first
-        # A further point is worth the gap that it closes. A piece's first is worth twice the piece's extent,
-        # which is more than any gap within it. So when time is short, small crumbs and small gaps go first.
-        extent_um = float(np.hypot(*pieces.boxes[found.piece[first], 2:] * survey.grid.cell_um))
-        ranked += [(min(worth, 2 * extent_um), first + index) for index, worth in picks]
-    chosen = np.array([index for _, index in sorted(ranked, key=lambda pair: -pair[0])[: profile.max_focus_points]])
-
-    # Candidates are in order of quality, so the first that each point owns is its best spare.
-    fit = np.flatnonzero((gap >= _SPARE_UM[0]) & (gap <= _SPARE_UM[1]))
-    spare_of = dict(zip(owner[fit][::-1].tolist(), fit[::-1].tolist(), strict=True))
-    spares = np.array([spare_of[index] for index in chosen.tolist() if index in spare_of], int)
-    return Focus(_points(found, chosen), _points(found, spares))
+        spread = _spread(candidates.um[own], candidates.quality[own], cover_um, least_count)
+        whole.nearest_pick[own] = spread.nearest_pick + first
+        whole.gap_um[own] = spread.gap_um
+        # A piece's first point is worth twice the piece's extent, which is more than any gap within it.
+        # So when time is short, small crumbs and small gaps go first.
+        most_um = 2 * float(extents_um[candidates.piece[first]])
+        for pick in spread.picks:
+            whole.picks.append(_Pick(first + pick.candidate, min(pick.worth_um, most_um)))
+    return whole
 
 
-def _points(found: _Candidates, chosen: Array) -> list[FocusPoint]:
-    rows = zip(
-        found.um[chosen].round(1).tolist(),
-        found.piece[chosen].tolist(),
-        found.quality[chosen].round(2).tolist(),
-        strict=True,
-    )
-    return [FocusPoint(x_um=x, y_um=y, piece=piece, quality=quality) for (x, y), piece, quality in rows]
+def _spread(places_um: Points, quality: Floats, cover_um: float, least_count: int) -> _Spread:
+    """Farthest-point sampling of one piece, leaning to quality.
 
-
-def _spread(
-    places: Array, quality: Array, cover_um: float, wanted: int
-) -> tuple[list[tuple[int, float]], Array, Array]:
-    """Farthest-point sampling, leaning to quality. It reaches the rim first, and so leaves no piece with one line
-    of points if its shape allows more. Gives each pick with the gap it closed, and each place's nearest pick."""
-    picks, gap, nearest = [(0, np.inf)], np.abs(places - places[0]), np.zeros(len(places), int)
-    appeal = 0.55 + 0.45 * quality
-    while len(picks) < len(places):
-        least = cover_um if len(picks) >= wanted else min(cover_um, _TILT_BASE_UM)
-        worth = gap * appeal * (gap > least)
+    It reaches the rim first, and so leaves no piece with one line of points if its shape allows more.
+    """
+    picks = [_Pick(0, math.inf)]
+    nearest_pick = np.zeros(len(places_um), np.intp)
+    gap_um = distances(places_um, places_um[0])
+    appeal = _APPEAL_BASE + _APPEAL_OF_QUALITY * quality
+    while len(picks) < len(places_um):
+        least_gap_um = cover_um if len(picks) >= least_count else min(cover_um, _TILT_BASE_UM)
+        worth = gap_um * appeal
+        worth[gap_um <= least_gap_um] = 0
         if len(picks) == 2:  # the third point gives the tilt across the first two
-            along = places[picks[1][0]] - places[0]
-            worth *= 1 + np.abs(((places - places[0]) / along * abs(along)).imag) / _TILT_BASE_UM
-        pick = int(worth.argmax())
-        if not worth[pick]:
+            worth *= 1 + _off_line_um(places_um, places_um[0], places_um[picks[1].candidate]) / _TILT_BASE_UM
+        best = int(worth.argmax())
+        if not worth[best]:
             break
-        picks.append((pick, float(gap[pick])))
-        distance = np.abs(places - places[pick])
-        nearest[distance < gap] = pick
-        np.minimum(gap, distance, out=gap)
-    return picks, gap, nearest
+        picks.append(_Pick(best, float(gap_um[best])))
+        from_best_um = distances(places_um, places_um[best])
+        nearest_pick[from_best_um < gap_um] = best
+        np.minimum(gap_um, from_best_um, out=gap_um)
+    return _Spread(picks, nearest_pick, gap_um)
 
 
-def _candidates(survey: SlideMasks, pieces: Pieces, scan: Array, rules: PlanContext) -> _Candidates:
-    """Where the network is sure. A sizeable piece with few such places also gets those where it is fairly sure,
-    since a guessed height would blur all of it, whereas the surface fit rejects a hit on the coverslip."""
-    sure, areas_mm2 = (
-        _best_spots(survey, pieces, survey.firm & scan, survey.avoid, rules),
-        pieces.areas * survey.grid.cell_mm2,
-    )
-    sure_mm2 = np.bincount(sure.piece, minlength=len(areas_mm2)) * (_BLOCK_UM / 1000) ** 2
-    lacking = (areas_mm2 >= _SIZEABLE_MM2) & (sure_mm2 < _FEW_SURE * areas_mm2)
-    if lacking.any():
-        marked = reduce(np.logical_or, survey.artifacts.values(), ~survey.glass)
-        fair = _best_spots(survey, pieces, survey.tissue & scan & pieces.select(lacking), marked, rules)
-        sure = _Candidates(*map(np.concatenate, zip(sure, fair._replace(quality=fair.quality / 2), strict=True)))
-    order = np.lexsort((-sure.quality, sure.piece))
-    return _Candidates(*(column[order] for column in sure))
+def _off_line_um(places_um: Points, start_um: Points, end_um: Points) -> Floats:
+    """How far each place is from the line through two points."""
+    along_x, along_y = (end_um - start_um).tolist()
+    normal = np.array([-along_y, along_x]) / math.hypot(along_x, along_y)
+    return np.asarray(np.abs((places_um - start_um) @ normal))
 
 
-def _best_spots(survey: SlideMasks, pieces: Pieces, tissue: Array, avoid: Array, rules: PlanContext) -> _Candidates:
-    """The best cell of each block, unsorted."""
-    grid, block = survey.grid, max(1, round(survey.grid.cells(_BLOCK_UM)))
-    clearance = grid.cells(rules.profile.focus_clearance_um + rules.error_um)
-    x, y, width, height = cv2.boundingRect(tissue.view(np.uint8))
-    border = int(clearance) + 3
-    left, top = max(0, x - border), max(0, y - border)
-    window = np.s_[top : y + height + border, left : x + width + border]
+def _spares(chosen: list[int], spread: _Spread) -> list[int]:
+    """For each chosen candidate, the best of those round it at a spare's distance, if there is one."""
+    at_a_distance = np.flatnonzero((spread.gap_um >= _NEAREST_SPARE_UM) & (spread.gap_um <= _FURTHEST_SPARE_UM))
+    # A piece's candidates are in order of quality, so a pick's best spare is the first that is nearest to it.
+    none = len(spread.gap_um)
+    best_spare = np.full(none, none)
+    np.minimum.at(best_spare, spread.nearest_pick[at_a_distance], at_a_distance)
+    return [spare for spare in best_spare[chosen].tolist() if spare != none]
 
-    darkness = survey.grey[window]
-    solid = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
-    texture = cv2.blur(cv2.absdiff(darkness, cv2.medianBlur(darkness, 3)), (3, 3))
-    safe = (
-        erode(tissue[window], 1 + grid.cells(rules.error_um)) & ~dilate(avoid[window], clearance) & (solid >= _FAINTEST)
-    )
-    # Of 255 marks, 110 are for stain, 55 for texture, and 90 for lying well inside the safe area.
-    marks = cv2.addWeighted(solid.clip(max=_SOLID), 110 / _SOLID, texture.clip(max=_TEXTURED), 55 / _TEXTURED, 0)
-    marks = cv2.add(marks, cv2.blur(safe * np.uint8(90), (5, 5))) * safe
 
-    marks = cv2.copyMakeBorder(marks, 0, -marks.shape[0] % block, 0, -marks.shape[1] % block, cv2.BORDER_CONSTANT)
-    bands = len(marks) // block
-    blocks = marks.reshape(bands, block, -1, block).swapaxes(1, 2).reshape(bands, -1, block**2)
-    best = blocks.argmax(axis=2)
-    rows, columns = np.nonzero(np.take_along_axis(blocks, best[..., None], 2)[..., 0])
-    rows, columns = rows * block + best[rows, columns] // block, columns * block + best[rows, columns] % block
-    quality, rows, columns = marks[rows, columns] / 255, rows + top, columns + left
-    um, piece = grid.to_um(np.column_stack([columns, rows])).round(1), pieces.labels[rows, columns] - 1
-    usable = allowed(um, rules.scanner) & (piece >= 0)
-    return _Candidates(um[usable], quality[usable], piece[usable])
+def _points(candidates: FocusCandidates, chosen: list[int]) -> list[FocusPoint]:
+    some = candidates.at(np.array(chosen, np.intp))
+    rows = zip(some.um.tolist(), some.piece.tolist(), some.quality.round(2).tolist(), strict=True)
+    return [FocusPoint(x_um=x_um, y_um=y_um, piece=piece, quality=quality) for (x_um, y_um), piece, quality in rows]

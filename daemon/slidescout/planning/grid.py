@@ -13,79 +13,103 @@ import numpy as np
 
 from slidescout.data.record import Box
 from slidescout.detection.detector import CELL_UM
+from slidescout.imaging.boxes import Spans
 from slidescout.imaging.geometry import compose, stretch, transform
 from slidescout.imaging.pieces import Pieces, pieces_of
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Affine, Array, Floats, Indices, Mask, Points, Size
+
+UM2_PER_MM2 = 1e6
+_LONGEST_CELL = 1.05  # in its own widths: the masks' discs must stay round
+_SLACK_CELLS = 1e-6  # a position that is on a cell's edge, but for rounding, does not touch the next cell
+_UNIT_SQUARE = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
 
 @dataclass(frozen=True)
 class Grid:
-    size: tuple[int, int]
-    origin_um: Array
+    size: Size
+    origin_um: Points
     """The centre of cell (0, 0)."""
-    cell_um: Array
-    from_image: Array | None = None
+    cell_um: Floats
+    """A cell's width and height."""
+    from_image: Affine | None = None
     """The affine from the detection's cells to these, unless they are the same."""
 
     @classmethod
-    def over(cls, cells: tuple[int, int], image_size: tuple[int, int], px_to_um: Array) -> Self:
+    def over(cls, cells: Size, image_size: Size, px_to_um: Affine) -> Self:
+        """The grid for a detection of so many cells: its own, if they are square and lie along the stage's axes."""
         to_um = compose(px_to_um, stretch(cells, image_size))
-        scale = np.diag(to_um)
-        if to_um[0, 1] == to_um[1, 0] == 0 and scale.min() > 0 and scale.max() < 1.05 * scale.min():
-            return cls(cells, to_um[:, 2], scale)
-        corners = transform(to_um, np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * cells - 0.5)
-        origin = corners.min(axis=0) + CELL_UM / 2
-        width, height = np.ceil(np.ptp(corners, axis=0) / CELL_UM - 1e-6).astype(int).clip(1).tolist()
-        to_cells = np.column_stack([np.eye(2), -origin]) / CELL_UM
-        return cls((width, height), origin, np.full(2, CELL_UM), compose(to_cells, to_um))
+        if _is_upright_and_square(to_um):
+            return cls(cells, to_um[:, 2], np.diag(to_um))
+        corners_um = transform(to_um, _UNIT_SQUARE * cells - 0.5)
+        origin_um = corners_um.min(axis=0) + CELL_UM / 2
+        extent_cells = np.ptp(corners_um, axis=0) / CELL_UM
+        width, height = np.ceil(extent_cells - _SLACK_CELLS).astype(int).clip(min=1).tolist()
+        to_cells = np.column_stack([np.eye(2), -origin_um]) / CELL_UM
+        return cls((width, height), origin_um, np.full(2, CELL_UM), compose(to_cells, to_um))
 
     @property
     def cell_mm2(self) -> float:
-        return float(self.cell_um.prod()) / 1e6
+        return float(self.cell_um[0] * self.cell_um[1]) / UM2_PER_MM2
 
     def cells(self, length_um: float) -> float:
-        return length_um / float(self.cell_um.mean())
+        """A length, in cells."""
+        mean_side_um = float(self.cell_um[0] + self.cell_um[1]) / 2
+        return length_um / mean_side_um
 
-    def area_mm2(self, mask: Array) -> float:
+    def area_mm2(self, mask: Mask) -> float:
         return int(np.count_nonzero(mask)) * self.cell_mm2
 
-    def to_um(self, cells: Array) -> Array:
+    def to_um(self, cells: Array) -> Points:
         return np.asarray(self.origin_um + cells * self.cell_um)
 
-    def to_cells(self, um: Array) -> Array:
+    def to_cells(self, um: Points) -> Points:
         return np.asarray((um - self.origin_um) / self.cell_um)
 
-    def patches(self, mask: Array, least_mm2: float = 0) -> list[tuple[Box, float]]:
-        """The bounds and area of each piece of a mask."""
+    def patches(self, mask: Mask, least_mm2: float = 0) -> list[tuple[Box, float]]:
+        """The bounds and area of each component of a mask."""
         if self.area_mm2(mask) < max(least_mm2, self.cell_mm2):
             return []
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-        pieces = pieces_of(mask[y : y + height, x : x + width])
-        return self.measure(
-            pieces._replace(boxes=pieces.boxes + np.array([x, y, 0, 0])), pieces.areas * self.cell_mm2 >= least_mm2
-        )
+        cropped = pieces_of(mask[y : y + height, x : x + width])
+        pieces = cropped._replace(boxes=cropped.boxes + np.array([x, y, 0, 0]))
+        return self.measure(pieces, pieces.areas * self.cell_mm2 >= least_mm2)
 
-    def measure(self, pieces: Pieces, chosen: Array) -> list[tuple[Box, float]]:
-        corner, size = pieces.boxes[chosen, :2] - 0.5, pieces.boxes[chosen, 2:]
-        bounds = np.hstack([self.to_um(corner), self.to_um(corner + size)]).round(1)
-        return list(zip(bounds.tolist(), (pieces.areas[chosen] * self.cell_mm2).round(3).tolist(), strict=True))
+    def measure(self, pieces: Pieces, chosen: Mask | Indices) -> list[tuple[Box, float]]:
+        """The bounds and area of the chosen pieces."""
+        low_cells = pieces.boxes[chosen, :2] - 0.5
+        high_cells = low_cells + pieces.boxes[chosen, 2:]
+        bounds_um = np.hstack([self.to_um(low_cells), self.to_um(high_cells)]).round(1)
+        areas_mm2 = (pieces.areas[chosen] * self.cell_mm2).round(3)
+        return list(zip(bounds_um.tolist(), areas_mm2.tolist(), strict=True))
 
-    def spans(self, low_um: Array, high_um: Array, axis: int) -> tuple[Array, Array]:
-        """Along one axis, the first cell that each range touches, and the one after its last."""
-        low, high = ((end - self.origin_um[axis]) / self.cell_um[axis] + 0.5 for end in (low_um, high_um))
-        first, after = np.floor(low + 1e-6), np.ceil(high - 1e-6)
-        return first.clip(0, self.size[axis]).astype(int), after.clip(0, self.size[axis]).astype(int)
+    def spans(self, low_um: Floats, high_um: Floats, axis: int) -> Spans:
+        """Along one axis, the cells that each range touches."""
+        low_cells = (low_um - self.origin_um[axis]) / self.cell_um[axis] + 0.5
+        high_cells = (high_um - self.origin_um[axis]) / self.cell_um[axis] + 0.5
+        return self.clip_spans(np.floor(low_cells + _SLACK_CELLS), np.ceil(high_cells - _SLACK_CELLS), axis)
+
+    def clip_spans(self, first: Floats, after: Floats, axis: int) -> Spans:
+        """Ranges of whole cells, cut to the grid."""
+        count = float(self.size[axis])
+        return Spans(first.clip(0.0, count).astype(np.intp), after.clip(0.0, count).astype(np.intp))
 
     def carry(self, values: Array) -> Array:
-        """Bring a picture over from the detection's cells."""
+        """Resample a picture from the detection's cells."""
         if self.from_image is None:
             return values
         return cv2.warpAffine(values, self.from_image, self.size, borderMode=cv2.BORDER_REPLICATE)
 
-    def carry_mask(self, mask: Array, outside: bool = False) -> Array:
-        """Bring a mask over. It can only grow, so nothing is lost between cells."""
+    def carry_mask(self, mask: Mask, outside: bool = False) -> Mask:
+        """Resample a mask. It can only grow, so nothing is lost between cells."""
         if self.from_image is None:
             return mask
-        return np.asarray(
-            cv2.warpAffine(mask * np.uint8(255), self.from_image, self.size, borderValue=255 * outside) > 0
-        )
+        grey = mask * np.uint8(255)
+        warped = cv2.warpAffine(grey, self.from_image, self.size, borderValue=255 if outside else 0)
+        return np.asarray(warped > 0)
+
+
+def _is_upright_and_square(to_um: Affine) -> bool:
+    if to_um[0, 1] or to_um[1, 0]:
+        return False
+    shorter_um, longer_um = sorted(np.diag(to_um))
+    return bool(shorter_um > 0 and longer_um < _LONGEST_CELL * shorter_um)

@@ -1,116 +1,106 @@
 """Describe each region: its outline, its stripes, and its share of the focus points."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 
-from slidescout.data.plan import Estimate, FocusPoint, Region
-from slidescout.imaging.masks import cover_boxes, outlines
+from slidescout.data.plan import FocusPoint, Region
+from slidescout.imaging.geometry import nearest
 from slidescout.imaging.pieces import Pieces
-from slidescout.imaging.resize import rescale_labels
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Floats, Points
 from slidescout.planning.focus import Focus
 from slidescout.planning.grid import Grid
+from slidescout.planning.outline import outline_of
 from slidescout.planning.tiles import Tiles
 from slidescout.settings.scanner import Scanner
 
-# Where a tile is probed for the piece that it shows, as shares of the field, from its centre outwards.
-_PROBES = np.array(sorted(((x, y) for x in range(-2, 3) for y in range(-2, 3)), key=lambda p: np.hypot(*p))) / 4.4
+# A tile is probed for the piece that it shows at 5 x 5 places, from its centre outwards.
+_PROBE_STEPS = np.arange(-2, 3)
+_PROBE_STEPS_PER_FIELD = 4.4  # so the outermost probes lie just inside the field
+_PROBE_ORDER = sorted(product(range(len(_PROBE_STEPS)), repeat=2), key=lambda at: np.hypot(*_PROBE_STEPS[list(at)]))
+_PROBE_COLUMNS, _PROBE_ROWS = np.transpose(_PROBE_ORDER)
+
+_STEP_SLACK_UM = 1  # rounding makes some steps longer than others
 
 
 def describe_regions(tiles: Tiles, focus: Focus, pieces: Pieces, grid: Grid, scanner: Scanner) -> list[Region]:
     if not len(tiles.centres_um):
         return []
-    half, count = np.divide(scanner.field_um, 2), len(tiles.starts) - 1
-    region_of_tile = np.repeat(np.arange(count), np.diff(tiles.starts))
-    points, spares = (_by_region(some, tiles.centres_um, region_of_tile, count) for some in focus)
-    lenders = np.array([complex(p.x_um, p.y_um) for own in points for p in own])
-    lender_regions = [index for index, own in enumerate(points) for _ in own]
-    shown = [piece if piece >= 0 else None for piece in _pieces_shown(tiles.centres_um, pieces, grid, scanner).tolist()]
+    points = _by_region(focus.points, tiles)
+    spares = _by_region(focus.spares, tiles)
+    lenders = _lenders(points, tiles)
+    tile_pieces = _pieces_shown(tiles.centres_um, pieces, grid, scanner)
     regions = []
     for index, (first, after) in enumerate(pairwise(tiles.starts.tolist())):
-        centres = tiles.centres_um[first:after]
-        outline = _outline(centres, half)
-        borrows = len(lenders) and not points[index]
-        regions.append(
-            Region(
-                id=index,
-                outline_um=outline.tolist(),
-                bounds_um=(*outline.min(axis=0), *outline.max(axis=0)),
-                tiles_um=centres.tolist(),
-                tile_pieces=shown[first:after],
-                stripes_um=_stripes(centres, scanner).tolist() if scanner.pattern == "stripes" else [],
-                focus_points=points[index],
-                spare_focus_points=spares[index],
-                borrow_focus_from=lender_regions[np.abs(lenders - complex(*centres.mean(axis=0))).argmin()]
-                if borrows
-                else None,
-            )
+        centres_um = tiles.centres_um[first:after]
+        outline_um = outline_of(centres_um, scanner.field_um).tolist()
+        x_um, y_um = zip(*outline_um, strict=True)
+        region = Region(
+            id=index,
+            outline_um=outline_um,
+            bounds_um=(min(x_um), min(y_um), max(x_um), max(y_um)),
+            tiles_um=centres_um.tolist(),
+            tile_pieces=tile_pieces[first:after],
+            stripes_um=_stripes(centres_um, scanner).tolist() if scanner.pattern == "stripes" else [],
+            focus_points=points[index],
+            spare_focus_points=spares[index],
+            borrow_focus_from=lenders.get(index),
         )
+        regions.append(region)
     return regions
 
 
-def _by_region(
-    points: list[FocusPoint], centres_um: Array, region_of_tile: Array, count: int
-) -> list[list[FocusPoint]]:
-    groups: list[list[FocusPoint]] = [[] for _ in range(count)]
-    if points and count > 1:
-        places = np.array([(point.x_um, point.y_um) for point in points], np.float32)
-        _, nearest = cv2.batchDistance(places, centres_um.astype(np.float32), cv2.CV_32F, K=1)
-        for point, region in zip(points, region_of_tile[nearest.ravel().astype(int)].tolist(), strict=True):
-            groups[region].append(point)
+def _by_region(points: list[FocusPoint], tiles: Tiles) -> list[list[FocusPoint]]:
+    """Each point goes to the region of the tile that is nearest to it."""
+    region_count = len(tiles.starts) - 1
+    if region_count == 1:
+        return [points]
+    groups: list[list[FocusPoint]] = [[] for _ in range(region_count)]
+    if not points:
         return groups
-    return [points, *groups[1:]]
+    places_um = np.array([(point.x_um, point.y_um) for point in points], np.float32)
+    _, nearest_tiles = cv2.batchDistance(places_um, tiles.centres_um.astype(np.float32), cv2.CV_32F, K=1)
+    regions = tiles.starts.searchsorted(nearest_tiles.ravel(), side="right") - 1
+    for point, region in zip(points, regions.tolist(), strict=True):
+        groups[region].append(point)
+    return groups
 
 
-def _pieces_shown(centres_um: Array, pieces: Pieces, grid: Grid, scanner: Scanner) -> Array:
-    cells, offsets = grid.to_cells(centres_um) + 0.5, _PROBES * scanner.field_um / grid.cell_um
-    x, y = ((cells[:, axis, None] + offsets[:, axis]).astype(int).clip(0, grid.size[axis] - 1) for axis in (0, 1))
-    labels = pieces.labels[y, x]
-    return np.asarray(labels[np.arange(len(labels)), (labels > 0).argmax(axis=1)] - 1)
+def _lenders(points: list[list[FocusPoint]], tiles: Tiles) -> dict[int, int]:
+    """For each region with no focus point, the region that has the nearest one."""
+    borrowers = [region for region, own in enumerate(points) if not own]
+    if not borrowers or len(borrowers) == len(points):
+        return {}
+    places_um = np.array([(point.x_um, point.y_um) for own in points for point in own])
+    owners = [region for region, own in enumerate(points) for _ in own]
+    lenders = {}
+    for region in borrowers:
+        centres_um = tiles.centres_um[tiles.starts[region] : tiles.starts[region + 1]]
+        lenders[region] = owners[nearest(places_um, centres_um.mean(axis=0))]
+    return lenders
 
 
-def _outline(centres_um: Array, half: Array) -> Array:
-    """Round the fields exactly, traced on a grid made of their own edges; or their hull, if they do not touch."""
-    low, high = (centres_um - half).round(2), (centres_um + half).round(2)
-    (x0, y0), (x1, y1) = low.min(axis=0).tolist(), high.max(axis=0).tolist()
-    if len(low) == 1 or (len(low) == 2 and (low[0] == low[1]).any()):  # most regions are one crumb
-        return np.array([(x0, y0), (x0, y1), (x1, y1), (x1, y0)])
-    xs, ys = (np.array(sorted({*low[:, axis].tolist(), *high[:, axis].tolist()})) for axis in (0, 1))
-    left, right, top, bottom = (
-        xs.searchsorted(low[:, 0]),
-        xs.searchsorted(high[:, 0]),
-        ys.searchsorted(low[:, 1]),
-        ys.searchsorted(high[:, 1]),
-    )
-    # Each cell is drawn 2 x 2, so that a contour's even pixels stand for its near edge and odd ones for its far edge.
-    drawn = rescale_labels(
-        cover_boxes((len(ys) - 1, len(xs) - 1), left, right, top, bottom).view(np.uint8),
-        (2 * len(xs) - 2, 2 * len(ys) - 2),
-    )
-    parts = outlines(drawn.view(bool))
-    corners = (np.concatenate(parts) + 1) // 2
-    points = np.column_stack([xs[corners[:, 0]], ys[corners[:, 1]]])
-    if len(parts) > 1:
-        return np.asarray(points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel().astype(int)])
-    return np.asarray(points[(corners != corners[np.arange(-1, len(corners) - 1)]).any(axis=1)])
+def _pieces_shown(centres_um: Points, pieces: Pieces, grid: Grid, scanner: Scanner) -> list[int | None]:
+    """For each tile, the piece that its innermost probe finds."""
+    from_corner_cells = grid.to_cells(centres_um) + 0.5
+    probes_cells = _PROBE_STEPS[:, None] / _PROBE_STEPS_PER_FIELD * scanner.field_um / grid.cell_um
+    width, height = grid.size
+    columns = (from_corner_cells[:, :1] + probes_cells[:, 0]).clip(0.0, width - 1.0).astype(np.intp)
+    rows = (from_corner_cells[:, 1:] + probes_cells[:, 1]).clip(0.0, height - 1.0).astype(np.intp)
+    labels = pieces.labels.take((rows * width)[:, _PROBE_ROWS] + columns[:, _PROBE_COLUMNS])
+    innermost = (labels > 0).argmax(axis=1)
+    found = labels[np.arange(len(labels)), innermost]
+    return [label - 1 if label else None for label in found.tolist()]
 
 
-def _stripes(centres_um: Array, scanner: Scanner) -> Array:
-    """Runs of fields that adjoin along the fast axis."""
-    fast, moves = "xy".index(scanner.fast_axis), np.abs(np.diff(centres_um, axis=0))
-    step = scanner.field_um[fast] * (1 - scanner.overlap[fast])
-    breaks = np.flatnonzero((moves[:, 1 - fast] > 0) | (moves[:, fast] > step + 1))
-    return np.hstack([centres_um[[0, *(breaks + 1)]], centres_um[[*breaks, -1]]])
-
-
-def estimate(tiles: Tiles, focus: Focus, scanner: Scanner) -> Estimate:
-    """Focus at every point, take one blank field, then take every tile. A step to a neighbour is in `tile_seconds`."""
-    moves = np.linalg.norm(np.diff(tiles.centres_um, axis=0), axis=1)
-    travel_um = moves[moves > np.hypot(*scanner.field_um)].sum()
-    count = len(tiles.centres_um)
-    seconds = (count + (count > 0)) * scanner.tile_seconds + len(focus.points) * scanner.focus_seconds
-    return Estimate(
-        tiles=count, focus_points=len(focus.points), scan_seconds=round(seconds + travel_um / scanner.speed_um_per_s, 1)
-    )
+def _stripes(centres_um: Points, scanner: Scanner) -> Floats:
+    """Runs of fields that adjoin along the fast axis, each as its first centre and its last."""
+    fast_axis = scanner.fast_axis_index
+    moves_um = np.abs(np.diff(centres_um, axis=0))
+    changes_row = moves_um[:, 1 - fast_axis] > 0
+    skips_a_field = moves_um[:, fast_axis] > scanner.step_um[fast_axis] + _STEP_SLACK_UM
+    breaks = np.flatnonzero(changes_row | skips_a_field)
+    firsts = [0, *(breaks + 1)]
+    lasts = [*breaks, -1]
+    return np.hstack([centres_um[firsts], centres_um[lasts]])

@@ -4,11 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
-from slidescout.data.record import Box, Record
+from slidescout.data.record import Box, Point, Record
 
 
 def _ordered(box: Box) -> Box:
-    if box[0] >= box[2] or box[1] >= box[3]:
+    x0, y0, x1, y1 = box
+    if x0 >= x1 or y0 >= y1:
         raise ValueError("a box is [x0, y0, x1, y1], with x0 < x1 and y0 < y1")
     return box
 
@@ -16,6 +17,13 @@ def _ordered(box: Box) -> Box:
 OrderedBox = Annotated[Box, AfterValidator(_ordered)]
 FieldSide = Annotated[float, Field(ge=20, le=30_000)]
 Overlap = Annotated[float, Field(ge=0, le=0.9)]
+
+
+def tile_step_um(field_um: Point, overlap: tuple[float, float]) -> Point:
+    """From one tile's centre to its neighbour's, along x and y."""
+    width_um, height_um = field_um
+    overlap_x, overlap_y = overlap
+    return width_um * (1 - overlap_x), height_um * (1 - overlap_y)
 
 
 class Scanner(Record):
@@ -40,8 +48,21 @@ class Scanner(Record):
     xy_device: str = "XYStage"
     """The stage's name in Micro-Manager."""
 
+    @property
+    def step_um(self) -> Point:
+        return tile_step_um(self.field_um, self.overlap)
+
+    @property
+    def fast_axis_index(self) -> int:
+        """0 for x, 1 for y."""
+        return "xy".index(self.fast_axis)
+
     @model_validator(mode="after")
     def _has_room(self) -> Self:
-        if self.travel_um and any(self.travel_um[i + 2] - self.travel_um[i] < self.field_um[i] for i in (0, 1)):
+        if self.travel_um is None:
+            return self
+        x0, y0, x1, y1 = self.travel_um
+        width_um, height_um = self.field_um
+        if x1 - x0 < width_um or y1 - y0 < height_um:
             raise ValueError("travel_um is smaller than one field; both are in micrometres")
         return self

@@ -14,7 +14,6 @@ import numpy as np
 from slidescout.data.plan import FocusPoint, Plan, Region
 from slidescout.data.surface import Height, PieceFit, RegionHeights, Rejected, Surface
 from slidescout.errors import BadRequest, TooLarge
-from slidescout.imaging.geometry import as_complex
 from slidescout.imaging.types import Array
 from slidescout.limits import MAX_FOCUS_POINTS, MAX_SURFACE_PAIRS
 
@@ -149,7 +148,7 @@ def _covariance(sites: _Sites) -> Array:
 
 def _tile_sites(region: Region, middle: complex, measured: _Sites) -> _Sites:
     """A tile of the margin, which shows no piece, goes with the nearest measured point."""
-    mm = (as_complex(np.reshape(region.tiles_um, (-1, 2))) - middle) / 1000
+    mm = (np.reshape(region.tiles_um, (-1, 2)) @ (1, 1j) - middle) / 1000
     pieces = [
         measured.piece[np.abs(measured.mm - at).argmin()] if piece is None else piece
         for at, piece in zip(mm, region.tile_pieces, strict=True)

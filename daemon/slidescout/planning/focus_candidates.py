@@ -1,0 +1,125 @@
+"""Where autofocus could safely run: on firm, textured tissue, clear of artifacts."""
+
+from functools import reduce
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from slidescout.detection.prepare import GLASS_CODE
+from slidescout.imaging.masks import dilate, erode, positions
+from slidescout.imaging.pieces import Pieces
+from slidescout.imaging.types import Floats, Grey, Indices, Mask, Points
+from slidescout.planning.context import PlanContext
+from slidescout.planning.grid import UM2_PER_MM2, Grid
+from slidescout.planning.masks import SlideMasks
+from slidescout.planning.stage_limits import allowed
+
+_BLOCK_UM = 500  # one candidate in each such square
+_BLOCK_MM2 = _BLOCK_UM**2 / UM2_PER_MM2
+_FILTER_REACH_CELLS = 3  # the window keeps this much round the tissue, for the filters to look at
+
+# A piece of this size, with sure candidates on less than this share of it, also gets those that are fairly sure.
+_SIZEABLE_MM2 = 1.0
+_LEAST_SURE_SHARE = 0.2
+_FAIRLY_SURE_QUALITY = 0.5  # as a share of what a sure one would have
+
+# A cell earns marks out of 255: for its stain, for its texture, and for lying well inside the safe area.
+_STAIN_MARKS = 110
+_TEXTURE_MARKS = 55
+_INSIDE_MARKS = 90
+_ALL_MARKS = _STAIN_MARKS + _TEXTURE_MARKS + _INSIDE_MARKS
+# In the network's input codes. Stain is darkness over the glass, and texture is its local variation.
+_FULL_STAIN_CODES = 60
+_FULL_TEXTURE_CODES = 6
+_LEAST_STAIN_CODES = 6
+
+
+class FocusCandidates(NamedTuple):
+    um: Points
+    quality: Floats
+    piece: Indices
+
+    def at(self, chosen: Mask | Indices | slice) -> Self:
+        return type(self)(self.um[chosen], self.quality[chosen], self.piece[chosen])
+
+    def joined(self, other: Self) -> Self:
+        return type(self)(
+            um=np.concatenate([self.um, other.um]),
+            quality=np.concatenate([self.quality, other.quality]),
+            piece=np.concatenate([self.piece, other.piece]),
+        )
+
+
+def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context: PlanContext) -> FocusCandidates:
+    """Sorted by piece, and within a piece from the best down.
+
+    They lie where the network is sure. A sizeable piece with few such places also gets those where it is fairly sure,
+    since a guessed height would blur all of it, whereas the surface fit rejects a hit on the coverslip.
+    """
+    candidates = _best_spots(masks, pieces, masks.firm & scan, masks.avoid, context)
+    areas_mm2 = pieces.areas * masks.grid.cell_mm2
+    sure_mm2 = np.bincount(candidates.piece, minlength=len(areas_mm2)) * _BLOCK_MM2
+    lacking = (areas_mm2 >= _SIZEABLE_MM2) & (sure_mm2 < _LEAST_SURE_SHARE * areas_mm2)
+    if lacking.any():
+        tissue = masks.tissue & scan & pieces.select(lacking)
+        artifacts = reduce(np.logical_or, masks.artifacts.values(), ~masks.glass)
+        fairly_sure = _best_spots(masks, pieces, tissue, artifacts, context)
+        candidates = candidates.joined(fairly_sure._replace(quality=fairly_sure.quality * _FAIRLY_SURE_QUALITY))
+    return candidates.at(np.lexsort((-candidates.quality, candidates.piece)))
+
+
+def _best_spots(masks: SlideMasks, pieces: Pieces, tissue: Mask, avoid: Mask, context: PlanContext) -> FocusCandidates:
+    """The best cell of each block, unsorted."""
+    grid = masks.grid
+    clearance_cells = grid.cells(context.profile.focus_clearance_um + context.error_um)
+    x, y, width, height = cv2.boundingRect(tissue.view(np.uint8))
+    border = int(clearance_cells) + _FILTER_REACH_CELLS
+    left = max(0, x - border)
+    top = max(0, y - border)
+    window = np.s_[top : y + height + border, left : x + width + border]
+
+    well_inside = erode(tissue[window], 1 + grid.cells(context.error_um))
+    near_artifact = dilate(avoid[window], clearance_cells)
+    marks = _marks(masks.grey[window], well_inside & ~near_artifact)
+    columns, rows = _best_in_each_block(marks, grid)
+    quality = marks[rows, columns] / _ALL_MARKS
+
+    cells = np.column_stack([columns + left, rows + top])
+    places_um = grid.to_um(cells).round(1)
+    piece = pieces.labels[cells[:, 1], cells[:, 0]] - 1
+    usable = allowed(places_um, context.scanner) & (piece >= 0)
+    return FocusCandidates(places_um, quality, piece).at(usable)
+
+
+def _marks(darkness: Grey, safe: Mask) -> Grey:
+    """How well each cell would serve autofocus. 0 is for those that must not be used."""
+    stain = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
+    detail = cv2.absdiff(darkness, cv2.medianBlur(darkness, 3))
+    texture = cv2.blur(detail, (3, 3))
+    usable = safe & (stain >= _LEAST_STAIN_CODES)
+    for_looks = cv2.addWeighted(
+        stain.clip(max=_FULL_STAIN_CODES),
+        _STAIN_MARKS / _FULL_STAIN_CODES,
+        texture.clip(max=_FULL_TEXTURE_CODES),
+        _TEXTURE_MARKS / _FULL_TEXTURE_CODES,
+        0,
+    )
+    for_lying_inside = cv2.blur(usable * np.uint8(_INSIDE_MARKS), (5, 5))
+    return np.asarray(cv2.add(for_looks, for_lying_inside) * usable)
+
+
+def _best_in_each_block(marks: Grey, grid: Grid) -> tuple[Indices, Indices]:
+    """The column and row of the cell with most marks, in each block that has any."""
+    side = max(1, round(grid.cells(_BLOCK_UM)))
+    height, width = marks.shape
+    padded = cv2.copyMakeBorder(marks, 0, -height % side, 0, -width % side, cv2.BORDER_CONSTANT)
+    block_rows = len(padded) // side
+    squares = padded.reshape(block_rows, side, -1, side).swapaxes(1, 2)
+    blocks = squares.reshape(block_rows, -1, side * side)  # by row of blocks, column of blocks and cell within
+
+    best = blocks.argmax(axis=2)
+    best_marks = np.take_along_axis(blocks, best[..., None], axis=2)[..., 0]
+    block_x, block_y = positions(best_marks).T
+    within_y, within_x = np.divmod(best[block_y, block_x], side)
+    return block_x * side + within_x, block_y * side + within_y
