@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.data.record import validated
 from slidescout.errors import BadSettings
-from slidescout.imaging.geometry import transform
+from slidescout.imaging.geometry import affine_scale, transform
 from slidescout.imaging.types import Array
 from slidescout.settings.camera import Calibration
 
@@ -32,7 +32,7 @@ def fit_calibration(points: dict[int, list[float]], image_size: tuple[int, int])
     if _spread(px) < _LEAST_SPREAD_PX:
         raise BadSettings(f"{_name(lines)}: collinear in the image; add a point well off that line")
     affine, residuals = _solve(px, um)
-    if residuals.max() > _TOLERANCE_PX * _scale(affine) and _spread(um) > 1:
+    if residuals.max() > _TOLERANCE_PX * affine_scale(affine) and _spread(um) > 1:
         raise BadSettings(_contradiction(lines, px, um))
     if _spread(um) < 0.05 * _spread(px) * np.linalg.norm(affine[:, :2]):
         raise BadSettings(f"{_name(lines)}: collinear on the stage but not in the image; check x_um and y_um")
@@ -49,10 +49,6 @@ def _solve(px: Array, um: Array) -> tuple[Array, Array]:
     return affine, np.linalg.norm(transform(affine, px) - um, axis=1)
 
 
-def _scale(affine: Array) -> float:
-    return float(np.sqrt(abs(np.linalg.det(affine[:, :2]))))
-
-
 def _spread(points: Array) -> float:
     return float(np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[-1] / np.sqrt(len(points)))
 
@@ -63,7 +59,9 @@ def _contradiction(lines: Array, px: Array, um: Array) -> str:
     for triple in map(list, islice(combinations(range(len(px)), 3), 5000)):
         if _spread(px[triple]) >= _LEAST_SPREAD_PX:
             affine, _ = _solve(px[triple], um[triple])
-            groups.add(tuple(np.linalg.norm(transform(affine, px) - um, axis=1) <= _TOLERANCE_PX * _scale(affine)))
+            groups.add(
+                tuple(np.linalg.norm(transform(affine, px) - um, axis=1) <= _TOLERANCE_PX * affine_scale(affine))
+            )
     most = max(map(sum, groups), default=0)
     largest = [group for group in groups if sum(group) == most]
     trusted = np.all(largest, axis=0) if 3 < most < len(px) else np.zeros(len(px), bool)  # any three points agree

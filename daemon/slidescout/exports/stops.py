@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from slidescout.data.plan import Plan
-from slidescout.settings.scanner import Scanner
+from slidescout.settings.scanner import Scanner, tile_step_um
 
 
 class Stop(NamedTuple):
@@ -17,7 +17,7 @@ class Stop(NamedTuple):
 
 def stops_of(plan: Plan, scanner: Scanner) -> tuple[list[Stop], list[Stop], list[Stop]]:
     """Tiles, focus points and blank fields, each in the plan's order."""
-    step_x, step_y = (side * (1 - overlap) for side, overlap in zip(plan.field_um, scanner.overlap, strict=True))
+    step_x, step_y = tile_step_um(plan.field_um, scanner.overlap)
     tiles, focus = [], []
     for region in plan.regions:
         group, (left, top) = f"R{region.id}", map(min, zip(*region.tiles_um, strict=True))

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from slidescout.detection.label import label_cells
-from slidescout.imaging.geometry import box_corners, compose, stretch, transform
+from slidescout.imaging.geometry import affine_scale, box_corners, compose, stretch, transform
 from slidescout.imaging.resize import rescale, rescale_labels, size_of
 from slidescout.imaging.types import Array
 from slidescout.planner import Analysis
@@ -54,7 +54,7 @@ def draw_overlay(analysis: Analysis) -> Array:
     page = cv2.copyMakeBorder(
         picture, 0, _FOOTER_PX, 0, max(0, _LEAST_WIDTH_PX - width), cv2.BORDER_CONSTANT, value=(28, 30, 34)
     )
-    _draw_footer(page[height:], analysis, 1000 * float(np.sqrt(abs(np.linalg.det(um_to_px[:, :2])))))
+    _draw_footer(page[height:], analysis, 1000 * affine_scale(um_to_px))
     return page
 
 

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, PositiveInt, model_validator
 
 from slidescout.data.record import AffineRows, Record
+from slidescout.imaging.geometry import affine_scale
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 
 
@@ -22,8 +23,7 @@ class Calibration(Record):
 
     @property
     def um_per_px(self) -> float:
-        (a, b, _), (d, e, _) = self.px_to_um
-        return math.sqrt(abs(a * e - b * d))
+        return affine_scale(self.px_to_um)
 
     @model_validator(mode="after")
     def _is_a_camera(self) -> Self:

@@ -8,7 +8,18 @@ import cv2
 import numpy as np
 
 from slidescout.data import BlankField, FocusPoint, Plan, Region
-from slidescout.imaging import Array, box_corners, compose, pieces_of, rescale, scaled_size, size_of, stretch, transform
+from slidescout.imaging import (
+    Array,
+    affine_scale,
+    box_corners,
+    compose,
+    pieces_of,
+    rescale,
+    scaled_size,
+    size_of,
+    stretch,
+    transform,
+)
 from slidescout.settings import Scanner
 
 _WORKING_UM = 50.0
@@ -20,7 +31,7 @@ _FOCUS_GRID_UM = 3000.0
 def plan_by_otsu(rgb: Array, like: Plan, scanner: Scanner) -> Plan:
     """Only the frame and the field are taken from `like`."""
     px_to_um, field = np.array(like.px_to_um), np.array(like.field_um)
-    small = rescale(rgb, scaled_size(rgb, np.sqrt(abs(np.linalg.det(px_to_um[:, :2]))) / _WORKING_UM))
+    small = rescale(rgb, scaled_size(rgb, affine_scale(px_to_um) / _WORKING_UM))
     left, right, side = (round(mm * 1000 / _WORKING_UM) for mm in (_LABEL_MM, _FAR_END_MM, _SIDES_MM))
     grey = cv2.GaussianBlur(cv2.cvtColor(small[side:-side, left:-right], cv2.COLOR_RGB2GRAY), (3, 3), 0)
     to_um = compose(compose(px_to_um, stretch(size_of(small), size_of(rgb))), np.array([[1, 0, left], [0, 1, side]]))
@@ -30,7 +41,7 @@ def plan_by_otsu(rgb: Array, like: Plan, scanner: Scanner) -> Plan:
     reach = int(field.max() / _WORKING_UM / 2) + 1
     brightness = cv2.blur(grey.astype(np.float32), (2 * reach + 1,) * 2)[reach:-reach, reach:-reach]
     x, y = transform(to_um, np.add(cv2.minMaxLoc(brightness)[3], reach))
-    regions = [_box(mask, to_um, field, field * np.subtract(1, scanner.overlap))] if mask.any() else []
+    regions = [_box(mask, to_um, field, np.array(scanner.step_um))] if mask.any() else []
     return like.model_copy(
         update={"regions": regions, "compensation": [BlankField(x_um=x, y_um=y, tissue_distance_um=None)]}
     )
