@@ -60,10 +60,15 @@ def pieces_of(mask: Mask, connectivity: int = 8) -> Pieces:
     count = label_count - 1  # label 0 is the background
     runs = runs_of(mask)
     piece = labels[runs.y, runs.x].astype(np.intp) - 1
+    areas = np.bincount(piece, runs.length, count).astype(np.intp)
+    return Pieces(labels, boxes_round(runs, piece, count), areas)
+
+
+def boxes_round(runs: Runs, piece: Indices, count: int) -> Indices:
+    """The x, y, width and height of each piece, given the piece of each run. Every piece must have one."""
     left, width = _extents(piece, runs.x, runs.x + runs.length, count)
     top, height = _extents(piece, runs.y, runs.y + 1, count)
-    areas = np.bincount(piece, runs.length, count).astype(np.intp)
-    return Pieces(labels, np.array([left, top, width, height]).T, areas)
+    return np.array([left, top, width, height]).T
 
 
 def _extents(piece: Indices, first: Indices, after: Indices, count: int) -> tuple[Indices, Indices]:

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from slidescout.imaging.boxes import Spans, cover_boxes
 from slidescout.imaging.masks import positions
-from slidescout.imaging.pieces import pieces_of, runs_of
+from slidescout.imaging.pieces import boxes_round, pieces_of, runs_of
 from slidescout.imaging.types import Array, Mask
 from slidescout.planning.lattice import Lattice
 from slidescout.planning.stage_limits import allowed
@@ -22,21 +23,23 @@ def group_fields(needed: Mask, merge_um: float, scanner: Scanner) -> Array:
 
 def group_into_boxes(labels: Array, lattice: Lattice, scanner: Scanner) -> Array:
     """Grow regions to their bounding boxes until none touch; then cut them into boxes that clear the keep-outs."""
-    filled = _grown_to_boxes(labels > 0)
+    filled = _bounding_boxes(labels)
+    while True:
+        grown = _bounding_boxes(pieces_of(filled).labels)
+        if np.array_equal(grown, filled):
+            break
+        filled = grown
     centres_um = lattice.centres_um(positions(filled))
     filled[filled] = allowed(centres_um, scanner)
     return _cut_into_boxes(filled)
 
 
-def _grown_to_boxes(fields: Mask) -> Mask:
-    while True:
-        pieces = pieces_of(fields)
-        grown = np.zeros_like(fields)
-        for index in range(len(pieces.areas)):
-            grown[pieces.window(index)] = True
-        if np.array_equal(grown, fields):
-            return grown
-        fields = grown
+def _bounding_boxes(labels: Array) -> Mask:
+    """The mask of every region's bounding box. A region's fields need not touch."""
+    runs = runs_of(labels > 0)
+    regions = labels[runs.y, runs.x] - 1
+    left, top, width, height = boxes_round(runs, regions, int(labels.max())).T
+    return cover_boxes(labels.shape, Spans(left, left + width), Spans(top, top + height))
 
 
 def _cut_into_boxes(fields: Mask) -> Array:

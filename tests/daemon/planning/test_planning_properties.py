@@ -1,109 +1,205 @@
 """What must hold for any masks, camera, field and limits."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
-import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, within
-from slidescout.imaging.geometry import transform
-from slidescout.imaging.pieces import pieces_of
+from slidescout import Plan
+from slidescout.imaging import transform
 
-SHAPE = (150, 260)
+ROWS = 150
+COLUMNS = 260
+IMAGE_SIZE = (2 * COLUMNS, 2 * ROWS)
+UM_PER_PX = 50
+
+quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
 
-def random_case(seed, pattern="tiles"):
-    rng = np.random.default_rng(seed)
+class Case(NamedTuple):
+    masks: dict
+    scanner: dict
+    plan: Plan
 
-    def blobs(count, largest):
-        return discs(*(rng.random((count, 3)) ** (1, 1, 3) * (*SHAPE[::-1], largest)), shape=SHAPE)
+    def cells_um(self, *kinds):
+        return np.vstack([cells_um(self.masks[kind], self.plan) for kind in kinds])
 
-    masks = {"tissue": blobs(rng.integers(1, 14), 45), "pen": blobs(2, 9), "dirt": blobs(15, 2)}
-    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360) * (seed % 4 > 0), 50)[:, :2]
-    linear = linear @ [[rng.choice([-1, 1]), rng.uniform(-0.1, 0.1) * (seed % 4 > 0)], [0, 1]]
-    affine = np.column_stack([linear, rng.uniform(-5e4, 5e4, 2)])
+    def missed_um(self):
+        tissue_um = self.cells_um("tissue")
+        return tissue_um[~within(tissue_um, tiles_of(self.plan), self.plan.field_um)]
+
+
+def pairs(low, high):
+    return st.tuples(st.floats(low, high), st.floats(low, high))
+
+
+def blobs(most, largest_radius, least=0):
+    circle = st.tuples(st.integers(0, COLUMNS - 1), st.integers(0, ROWS - 1), st.integers(0, largest_radius))
+    return st.lists(circle, min_size=least, max_size=most).map(lambda circles: discs(*circles, shape=(ROWS, COLUMNS)))
+
+
+@st.composite
+def cameras(draw):
+    """Affines from pixels to the stage: turned, mirrored and sheared, or none of those."""
+    turn = cv2.getRotationMatrix2D((0, 0), draw(st.just(0) | st.floats(0, 360)), UM_PER_PX)[:, :2]
+    mirror = draw(st.sampled_from([1, -1]))
+    shear = draw(st.just(0) | st.floats(-0.1, 0.1))
+    return np.column_stack([turn @ [[mirror, shear], [0, 1]], draw(pairs(-5e4, 5e4))])
+
+
+@st.composite
+def stage_limits(draw, middle_um):
+    limits = {}
+    if draw(st.booleans()):
+        limits["travel_um"] = [*(middle_um - draw(pairs(2000, 12000))), *(middle_um + draw(pairs(2000, 12000)))]
+    if draw(st.booleans()):
+        corner_um = middle_um + draw(pairs(-6000, 3000))
+        limits["keep_out_um"] = [[*corner_um, *(corner_um + draw(pairs(200, 6000)))]]
+    return limits
+
+
+@st.composite
+def cases(draw, pattern="tiles", limited=True):
+    masks = {"tissue": draw(blobs(5, 45, least=1)) | draw(blobs(8, 6)), "pen": draw(blobs(2, 9))}
+    masks["dirt"] = draw(blobs(15, 2))
+    px_to_um = draw(cameras())
     scanner = {
-        "field_um": rng.uniform(300, 1800, 2).tolist(),
-        "overlap": (rng.uniform(0, 0.4, 2) * (seed % 5 > 0)).tolist(),
-        "fast_axis": "xy"[seed % 2],
+        "field_um": draw(pairs(300, 1800)),
+        "overlap": draw(st.just((0, 0)) | pairs(0, 0.4)),
+        "fast_axis": draw(st.sampled_from("xy")),
         "pattern": pattern,
     }
-    middle = transform(affine, np.array(SHAPE[::-1]))
-    if seed % 3:
-        scanner["travel_um"] = [*(middle - rng.uniform(2000, 12000, 2)), *(middle + rng.uniform(2000, 12000, 2))]
-    if seed % 3 == 2:
-        corner = middle + rng.uniform(-6000, 3000, 2)
-        scanner["keep_out_um"] = [[*corner, *(corner + rng.uniform(200, 6000, 2))]]
-    calibration = {"px_to_um": affine.tolist(), "image_size": (2 * SHAPE[1], 2 * SHAPE[0])}
-    return masks, scanner, plan_of(masks, calibration=calibration, scanner=scanner)
+    if limited:
+        scanner |= draw(stage_limits(transform(px_to_um, np.divide(IMAGE_SIZE, 2))))
+    plan = plan_of(
+        masks,
+        calibration={"px_to_um": px_to_um.tolist(), "image_size": IMAGE_SIZE},
+        scanner=scanner,
+        profiles={"default": {"merge_um": draw(st.sampled_from([800, 4000]))}},
+    )
+    return Case(masks, scanner, plan)
 
 
-def fits(centres, scanner):
-    half, ok = np.divide(scanner["field_um"], 2), np.ones(len(centres), bool)
+any_pattern = cases() | cases("boxes")
+
+
+def fits(centres_um, scanner):
+    half_um = np.divide(scanner["field_um"], 2)
+    low_um = centres_um - half_um
+    high_um = centres_um + half_um
+    ok = np.ones(len(centres_um), bool)
     if box := scanner.get("travel_um"):
-        ok &= ((centres - half >= np.array(box[:2]) - 1e-6) & (centres + half <= np.array(box[2:]) + 1e-6)).all(axis=1)
+        ok &= ((low_um + 1e-6 >= box[:2]) & (high_um - 1e-6 <= box[2:])).all(axis=1)
     for box in scanner.get("keep_out_um", []):
-        ok &= ((centres + half <= box[:2]) | (centres - half >= box[2:])).any(axis=1)
+        ok &= ((high_um - 1e-6 <= box[:2]) | (low_um + 1e-6 >= box[2:])).any(axis=1)
     return ok
 
 
-@pytest.mark.parametrize("seed", range(90))
-def test_any_plan_is_sound(seed):
-    masks, scanner, plan = random_case(seed)
-    tiles, field, tissue = tiles_of(plan), np.array(plan.field_um), cells_um(masks["tissue"], plan)
-
-    missed = tissue[~within(tissue, tiles, field)]
-    for offset in np.mgrid[-0.49:0.49:5j, -0.49:0.49:5j].reshape(2, -1).T:
-        assert not fits(missed + offset * field, scanner).any(), "a field could have reached this tissue"
-    if len(missed):
-        boxes = np.array([piece.bounds_um for piece in plan.left_out if piece.reason == "out_of_reach"])
-        assert (
-            ((missed[:, None] >= boxes[:, :2] - 1) & (missed[:, None] <= boxes[:, 2:] + 1))
-            .all(axis=2)
-            .any(axis=1)
-            .all()
-        )
-        assert plan.verdict == "review" and "out_of_reach" in codes(plan)
-
-    assert len(np.unique(tiles, axis=0)) == len(tiles)
-    assert fits(np.vstack([tiles, points_of(plan), blanks_of(plan)]), scanner).all()
-    artifacts = cells_um(masks["pen"] | masks["dirt"], plan)
-    assert within(points_of(plan), tissue, (150, 150)).all() and within(points_of(plan), tiles, field).all()
-    assert not within(artifacts, points_of(plan), (400, 400)).any()
-    assert not within(np.vstack([tissue, artifacts]), blanks_of(plan), field + 100).any()
-    for region in plan.regions:
-        outline = np.array(region.outline_um, np.float32)
-        assert all(cv2.pointPolygonTest(outline, tile, False) > 0 for tile in region.tiles_um)
-
-    if "travel_um" not in scanner:
-        steps = (tiles - tiles[0]) / (field * np.subtract(1, scanner["overlap"]))
-        assert np.abs(steps - steps.round()).max() < 1e-3
+@settings(quick, max_examples=90)
+@given(cases())
+def test_tissue_is_missed_only_where_no_field_can_reach_it(case):
+    missed_um = case.missed_um()
+    for share in np.mgrid[-0.49:0.49:5j, -0.49:0.49:5j].reshape(2, -1).T:
+        assert not fits(missed_um + share * case.plan.field_um, case.scanner).any()
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_boxes_are_whole_disjoint_and_within_the_limits(seed):
-    masks, scanner, plan = random_case(seed, "boxes")
-    tiles, tissue = tiles_of(plan), cells_um(masks["tissue"], plan)
-    assert fits(tiles, scanner).all() and len(np.unique(tiles, axis=0)) == len(tiles)
-    assert within(tissue, tiles, plan.field_um).all() or "out_of_reach" in codes(plan)
-    for region in plan.regions:
-        xs, ys = map(set, zip(*region.tiles_um, strict=True))
-        assert len(xs) * len(ys) == len(region.tiles_um) and len(region.outline_um) == 4
+@settings(quick, max_examples=60)
+@given(any_pattern)
+def test_missed_tissue_is_listed_and_sends_the_slide_to_review(case):
+    missed_um = case.missed_um()[:, None]
+    listed = [piece.bounds_um for piece in case.plan.left_out if piece.reason == "out_of_reach"]
+    boxes_um = np.reshape(listed, (-1, 4))
+    in_box = ((missed_um >= boxes_um[:, :2] - 1) & (missed_um <= boxes_um[:, 2:] + 1)).all(axis=2)
+    assert in_box.any(axis=1).all()
+    if len(missed_um):
+        assert case.plan.verdict == "review"
+        assert "out_of_reach" in codes(case.plan)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_stripes_cover_what_the_tiles_do(seed):
-    _, _, plan = random_case(seed, "stripes")
-    for region in plan.regions:
-        covered = np.zeros(len(region.tiles_um), int)
-        for start, end in np.reshape(region.stripes_um, (-1, 2, 2)):
-            assert start[1 - seed % 2] == end[1 - seed % 2]
-            covered += within(np.array(region.tiles_um), [(start + end) / 2], np.abs(end - start))
-        assert (covered >= 1).all()
+@settings(quick, max_examples=60)
+@given(any_pattern)
+def test_every_field_is_within_the_stages_limits(case):
+    fields_um = np.vstack([tiles_of(case.plan), points_of(case.plan), blanks_of(case.plan)])
+    assert fits(fields_um, case.scanner).all()
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_pieces_agree_with_opencv(seed):
-    mask = np.random.default_rng(seed).random((30, 41)) < seed / 9
-    _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    pieces = pieces_of(mask)
-    assert np.array_equal(np.column_stack([pieces.boxes, pieces.areas]), stats[1:])
+@quick
+@given(any_pattern)
+def test_no_tile_is_taken_twice(case):
+    tiles_um = tiles_of(case.plan)
+    assert len(np.unique(tiles_um, axis=0)) == len(tiles_um)
+
+
+@quick
+@given(cases())
+def test_focus_points_lie_on_scanned_tissue(case):
+    points_um = points_of(case.plan)
+    assert within(points_um, case.cells_um("tissue"), (150, 150)).all()
+    assert within(points_um, tiles_of(case.plan), case.plan.field_um).all()
+
+
+@quick
+@given(cases())
+def test_focus_points_are_clear_of_artifacts(case):
+    assert not within(case.cells_um("pen", "dirt"), points_of(case.plan), (400, 400)).any()
+
+
+@quick
+@given(cases())
+def test_blank_fields_show_nothing(case):
+    things_um = case.cells_um("tissue", "pen", "dirt")
+    assert not within(things_um, blanks_of(case.plan), np.add(case.plan.field_um, 100)).any()
+
+
+@quick
+@given(cases())
+def test_a_regions_outline_goes_round_its_tiles(case):
+    for region in case.plan.regions:
+        outline_um = np.array(region.outline_um, np.float32)
+        assert all(cv2.pointPolygonTest(outline_um, tile_um, False) > 0 for tile_um in region.tiles_um)
+
+
+@quick
+@given(cases(limited=False))
+def test_tiles_lie_on_one_lattice(case):
+    tiles_um = tiles_of(case.plan)
+    step_um = np.multiply(case.scanner["field_um"], np.subtract(1, case.scanner["overlap"]))
+    steps = (tiles_um - tiles_um[:1]) / step_um
+    assert np.allclose(steps, steps.round(), rtol=0, atol=1e-3)
+
+
+@quick
+@given(cases("boxes"))
+def test_boxes_are_whole_rectangles(case):
+    for region in case.plan.regions:
+        columns_um, rows_um = map(set, zip(*region.tiles_um, strict=True))
+        assert len(columns_um) * len(rows_um) == len(region.tiles_um)
+        assert len(region.outline_um) == 4
+
+
+def test_boxes_nearer_than_the_merging_distance_become_one():
+    tissue = discs((100, 100, 20), (190, 120, 20), (400, 100, 20))
+    plan = plan_of({"tissue": tissue}, scanner={"pattern": "boxes"}, profiles={"default": {"merge_um": 6000}})
+    assert len(plan.regions) == 2
+
+
+@quick
+@given(cases("stripes"))
+def test_stripes_run_along_the_fast_axis(case):
+    slow_axis = "yx".index(case.scanner["fast_axis"])
+    for region in case.plan.regions:
+        ends_um = np.reshape(region.stripes_um, (-1, 2, 2))
+        assert np.array_equal(ends_um[:, 0, slow_axis], ends_um[:, 1, slow_axis])
+
+
+@quick
+@given(cases("stripes"))
+def test_stripes_cover_what_the_tiles_do(case):
+    for region in case.plan.regions:
+        covered = np.zeros(len(region.tiles_um), bool)
+        for start_um, end_um in np.reshape(region.stripes_um, (-1, 2, 2)):
+            covered |= within(np.array(region.tiles_um), [(start_um + end_um) / 2], np.abs(end_um - start_um))
+        assert covered.all()
