@@ -15,7 +15,7 @@ from slidescout.settings.profiles import Profile
 from slidescout_training.recipe import Recipe, load_recipe
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TRAINING_ONLY = {"slidescout_training", "torch", "onnx", "tifffile", "shapely", "openslide", "matplotlib"}
+TRAINING_ONLY = {"slidescout_training", "torch", "onnx", "shapely", "openslide", "matplotlib"}
 
 
 def imports_of(folder):

@@ -35,15 +35,13 @@ def has_alpha(samples: Array) -> bool:
     return samples.shape[2] in (2, 4)
 
 
-def to_rgb8(pixels: Array, bits: int | None = None, *, bgr: bool = False) -> Rgb:
+def to_rgb8(pixels: Array, bits: int | None = None) -> Rgb:
     """From grey or colour, of 8 or 16 bits, with or without alpha. `bits` is as the setting `camera.bits`."""
     samples = checked_samples(pixels)
     colour = samples[..., :-1] if has_alpha(samples) else samples
     rgb = np.ascontiguousarray(to_8_bits(colour, bits))
     if rgb.shape[2] == 1:
         rgb = cv2.cvtColor(rgb, cv2.COLOR_GRAY2RGB)
-    elif bgr:
-        rgb = cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB)
     return _over_white(rgb, samples[..., -1]) if has_alpha(samples) else rgb
 
 
