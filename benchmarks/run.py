@@ -26,7 +26,8 @@ from slidescout.files import PLAN
 from slidescout.files.encode import encode_jpeg, encode_png
 from slidescout.imaging.resize import rescale, scaled_size
 from slidescout.results import answers
-from slidescout.service.watch.ledger import Ledger, Version
+from slidescout.service.watch.inputs import Version
+from slidescout.service.watch.ledger import Ledger
 from slidescout.surface.fit import fit_surface
 from slidescout_sim.scanner.rack import Rack
 
@@ -131,7 +132,7 @@ def watched(folder):
         for name in (f"old-{index}.jpg" for index in range(100_000)):
             (daemon.inbox / name).touch()
             (daemon.out / (name + PLAN)).touch()
-            ledger.note(name, Version.of(os.stat(daemon.inbox / name)))
+            ledger.note(name, Version.of(os.stat(daemon.inbox / name)), None)
     with daemon:
         time.sleep(10)
         before = daemon.cpu_seconds()

@@ -42,6 +42,7 @@ def error_for(code: str, message: str) -> SlideScoutError:
 
 
 def describe(error: Exception) -> str:
+    """The cause in words, with the file if the system names one."""
     if isinstance(error, OSError) and error.strerror:
         path = error.filename2 or error.filename
         return f"{path}: {error.strerror}" if path else error.strerror
@@ -50,4 +51,8 @@ def describe(error: Exception) -> str:
 
 def printable(text: object) -> str:
     """On one line, with no control codes, whatever bytes a file name holds."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
+    return "".join(_escaped(letter) for letter in str(text))
+
+
+def _escaped(letter: str) -> str:
+    return letter if letter.isprintable() else letter.encode("unicode_escape").decode()

@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit, Option, echo
 
 from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
 from slidescout.errors import BadRequest, BadSettings, printable
@@ -13,6 +13,12 @@ from slidescout.limits import DEFAULT_ENDPOINT
 app = make_app("Scan plans for pathology slide scanners, from the preview photo.")
 
 ConfigFile = Annotated[Path | None, Option("--config", help="Settings, in YAML.")]
+Endpoint = Annotated[str, Option("--connect", help="The daemon's endpoint.")]
+KeyFile = Annotated[Path | None, Option("--key", help="A client's key file, if the daemon has keys.")]
+
+_STATUS_TIMEOUT_SECONDS = 3
+_RELOAD_TIMEOUT_SECONDS = 30  # it waits its turn, and then loads a model
+_POINTS_THAT_ALWAYS_FIT = 3
 
 
 class Export(StrEnum):
@@ -35,15 +41,17 @@ def plan(
     corrections: Annotated[Path | None, Option(help="QuPath GeoJSON of areas to add or exclude.")] = None,
 ) -> None:
     """Plan the scan of each preview. Exits with 1 if any could not be planned."""
+    from slidescout.cli.batch import Batch
     from slidescout.data.options import PlanOptions
     from slidescout.data.record import validated
     from slidescout.exports import check_exports
     from slidescout.files.text import read_json
     from slidescout.planner import Planner
-    from slidescout.results.batch import find_images, plan_files
+    from slidescout.results.inputs import find_images
     from slidescout.settings.config import Config
 
-    settings, images, failed = Config.load(config), find_images(inputs), 0
+    settings = Config.load(config)
+    images = find_images(inputs)
     if corrections and len(images) > 1:
         raise BadRequest("--corrections are drawn on one preview, so give only that one")
     asked = {
@@ -54,11 +62,13 @@ def plan(
     }
     options = validated(PlanOptions, asked, "options")
     formats: list[Any] = [name.value for name in export or []]
-    settings.profile(profile)
+    settings.profile(profile)  # a mistyped name is one error, not one for each image
     check_exports(formats, settings)
     out.mkdir(parents=True, exist_ok=True)
+    batch = Batch(Planner(settings), options, formats, out)
+    failed = 0
     with progress_bar("planning", len(images)) as advance:
-        for image, outcome in plan_files(Planner(settings), images, out, options, formats):
+        for image, outcome in batch.outcomes(images):
             if isinstance(outcome, str):
                 failed += 1
                 complain(outcome if outcome.startswith(str(image)) else f"{image}: {outcome}")
@@ -78,31 +88,51 @@ def serve(
     watch: Annotated[Path | None, Option(help="Also plan every image in this folder.")] = None,
     out: Annotated[Path | None, Option(help="Folder for the watched folder's answers.")] = None,
 ) -> None:
-    """Run the daemon. SIGHUP reloads the settings and the model."""
+    """Run the daemon. 'slidescout reload', or SIGHUP, reloads the settings and the model."""
     import logging
     import os
 
     from slidescout.service.run import serve
     from slidescout.settings.config import Config
 
-    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "  # the journal adds its own
     logging.basicConfig(format=stamp + "%(levelname)s %(message)s")
     logging.getLogger("slidescout").setLevel(logging.INFO)
-    given = {key: value for key, value in (("bind", bind), ("watch", watch), ("out", out)) if value}
+    overrides = {"bind": bind, "watch": watch, "out": out}
+    given = {key: value for key, value in overrides.items() if value}
     serve(lambda: Config.load(config, service=given))
 
 
 @app.command()
 @reporting_errors
 def status(
-    connect: Annotated[str, Option(help="The daemon's endpoint.")] = DEFAULT_ENDPOINT,
-    key: Annotated[Path | None, Option(help="A client's key file, if the daemon has keys.")] = None,
+    connect: Endpoint = DEFAULT_ENDPOINT,
+    key: KeyFile = None,
+    prometheus: Annotated[bool, Option("--prometheus", help="Print Prometheus's text format.")] = False,
 ) -> None:
-    """Print a running daemon's version, model, counts, queue and latency, as JSON."""
+    """Print a running daemon's version, hashes, counts, queue, latency, last plan and last error, as JSON."""
+    from slidescout.wire.client import Client
+    from slidescout.wire.prometheus import prometheus_text
+
+    with Client(connect, timeout=_STATUS_TIMEOUT_SECONDS, retries=0, key=key) as client:
+        found = client.status()
+    if prometheus:
+        echo(prometheus_text(found).encode(), nl=False)  # as bytes, since the format forbids Windows' line ends
+    else:
+        print(found.model_dump_json(indent=2, ensure_ascii=True))
+
+
+@app.command()
+@reporting_errors
+def reload(connect: Endpoint = DEFAULT_ENDPOINT, key: KeyFile = None) -> None:
+    """Have a running daemon load its settings and model again. If they are bad, it keeps the old ones."""
     from slidescout.wire.client import Client
 
-    with Client(connect, timeout=3, retries=0, key=key) as client:
-        print(client.status().model_dump_json(indent=2))
+    with Client(connect, timeout=_RELOAD_TIMEOUT_SECONDS, retries=0, key=key) as client:
+        reloaded = client.reload()
+    print(f"reloaded; model {reloaded.model_sha256}; settings {reloaded.settings_sha256}")
+    for setting in reloaded.needs_restart:
+        print(f"{setting} changed, which takes a restart")
 
 
 @app.command()
@@ -119,12 +149,14 @@ def calibrate(
     from slidescout.calibration.points import read_points
     from slidescout.calibration.save import save_calibration
 
-    if not (size := re.fullmatch(r"\s*(\d+)\s*[xX*\u00d7]\s*(\d+)\s*", image_size)):
+    size = re.fullmatch(r"\s*(\d+)\s*[xX*\u00d7]\s*(\d+)\s*", image_size)
+    if not size:
         raise BadSettings(f"--image-size must look like 3464x1155, not {image_size!r}")
-    calibration, residuals = fit_calibration(read_points(points), (int(size[1]), int(size[2])))
+    width, height = map(int, size.groups())
+    calibration, residuals = fit_calibration(read_points(points), (width, height))
     for line, residual in residuals.items():
         print(f"line {line}: residual {residual:.1f} um")
-    if len(residuals) == 3:
+    if len(residuals) == _POINTS_THAT_ALWAYS_FIT:
         print("three points always fit exactly: add a fourth to check them")
     save_calibration(calibration, out)
     print(f"{calibration.um_per_px:.3f} um a pixel; largest residual {calibration.residual_um} um; written to {out}")

@@ -1,6 +1,8 @@
 """The overlay picture, and the folder of answers."""
 
-from slidescout.results.batch import find_images
+from slidescout.results.answers import withdraw
+from slidescout.results.inputs import find_images
 from slidescout.results.overlay import HIDDEN
+from slidescout.results.waiting import wait_for_plan
 
-__all__ = ["HIDDEN", "find_images"]
+__all__ = ["HIDDEN", "find_images", "wait_for_plan", "withdraw"]

@@ -1,72 +1,84 @@
 """Open the daemon's socket safely: loopback unless there are keys, and never over another daemon."""
 
 import ipaddress
-import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import zmq
-from zmq.auth.thread import ThreadAuthenticator
 
 from slidescout.errors import BadSettings
 from slidescout.limits import DEFAULT_ENDPOINT, MAX_IMAGE_BYTES
-from slidescout.wire.keys import AllowedClients
+from slidescout.service import ipc
+from slidescout.service.gate import Gate
 
 _LINGER_MS = 2000  # lets the last replies out, without hanging on a client that has gone
+_UNREAD_REQUESTS = 2  # for each client; unread images would otherwise fill the memory
+_UNREAD_REPLIES = 256
+_MAX_FRAME_BYTES = MAX_IMAGE_BYTES + 64 * 2**20  # above our own limit, since ZeroMQ refuses in silence
+_KEEPALIVE_IDLE_SECONDS = 60
+_KEEPALIVE_INTERVAL_SECONDS = 10
+
+
+class Listener(NamedTuple):
+    router: "zmq.Socket[bytes]"
+    gate: Gate | None
+    """If there are keys."""
 
 
 @contextmanager
-def listening(endpoint: str, keys: Path | None) -> Iterator["zmq.Socket[bytes]"]:
+def listening(endpoint: str, keys: Path | None) -> Iterator[Listener]:
+    endpoint = endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
     scheme, _, address = endpoint.partition("://")
     if scheme not in ("tcp", "ipc") or not address:
         raise BadSettings(f"cannot bind {endpoint!r}: it should look like {DEFAULT_ENDPOINT} or ipc:///path")
-    endpoint = endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
-    if scheme == "tcp" and not keys and not _is_loopback(endpoint):
+    if scheme == "tcp" and not keys and not _is_loopback(address):
         raise BadSettings(
             f"{endpoint} is open to other machines, so it needs keys: run 'slidescout keys', and set service.keys"
         )
     with ExitStack() as stack:
         if scheme == "ipc":
-            _claim(Path(address), stack)
+            stack.enter_context(ipc.claimed(Path(address)))
         context = stack.enter_context(zmq.Context())
         router = stack.enter_context(context.socket(zmq.ROUTER))
-        router.linger, router.ipv6 = _LINGER_MS, "[" in address
-        router.rcvhwm, router.sndhwm = 2, 256  # for each client; unread images would otherwise fill the memory
-        router.maxmsgsize = MAX_IMAGE_BYTES + 2**26  # above our own limit, since ZeroMQ refuses in silence
+        _set_options(router)
+        router.ipv6 = "[" in address
+        gate = None
         if keys:
-            clients, authenticator = AllowedClients(keys), ThreadAuthenticator(context)
-            authenticator.start()
-            stack.callback(authenticator.stop)
-            authenticator.configure_curve_callback("*", clients)
-            router.curve_server, router.curve_secretkey = True, clients.server_secret
-        try:
-            router.bind(endpoint)
-        except zmq.ZMQError as error:
-            hint = "; is another daemon running?" * (error.errno == zmq.EADDRINUSE)
-            raise BadSettings(f"cannot bind {endpoint}: {zmq.strerror(error.errno or 0)}{hint}") from None
-        yield router
+            gate = stack.enter_context(closing(Gate(context, keys)))
+            router.curve_server = True
+            router.curve_secretkey = gate.clients.server_secret
+        _bind(router, endpoint)
+        if scheme == "ipc":
+            ipc.open_to_group(Path(address))
+        yield Listener(router, gate)
 
 
-def _is_loopback(endpoint: str) -> bool:
+def _set_options(router: "zmq.Socket[bytes]") -> None:
+    router.linger = _LINGER_MS
+    router.rcvhwm = _UNREAD_REQUESTS
+    router.sndhwm = _UNREAD_REPLIES
+    router.maxmsgsize = _MAX_FRAME_BYTES
+    # A scanner that loses power never closes its connection. Handover gives its routing id to its next one,
+    # and keepalive clears the dead one away.
+    router.router_handover = True
+    router.tcp_keepalive = True
+    router.tcp_keepalive_idle = _KEEPALIVE_IDLE_SECONDS
+    router.tcp_keepalive_intvl = _KEEPALIVE_INTERVAL_SECONDS
+
+
+def _bind(router: "zmq.Socket[bytes]", endpoint: str) -> None:
     try:
-        return ipaddress.ip_address(endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")).is_loopback
+        router.bind(endpoint)
+    except zmq.ZMQError as error:
+        hint = "; is another daemon running?" if error.errno == zmq.EADDRINUSE else ""
+        raise BadSettings(f"cannot bind {endpoint}: {zmq.strerror(error.errno or 0)}{hint}") from None
+
+
+def _is_loopback(address: str) -> bool:
+    host, _, _port = address.rpartition(":")
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return False
-
-
-def _claim(path: Path, stack: ExitStack) -> None:
-    """ZeroMQ would silently replace whatever is at an ipc path."""
-    import fcntl  # like ipc itself, not on Windows
-
-    if path.exists() and not path.is_socket():
-        raise BadSettings(f"cannot bind ipc://{path}: a file is there that is not a socket")
-    try:  # the lock settles a race between two daemons, and the knock finds any other program
-        fcntl.flock(stack.enter_context(path.with_name(path.name + ".lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        with socket.socket(socket.AF_UNIX) as knock:
-            knock.setblocking(False)
-            in_use = knock.connect_ex(str(path)) == 0
-    except BlockingIOError:
-        in_use = True
-    if in_use:
-        raise BadSettings(f"cannot bind ipc://{path}: it is in use; is another daemon running?")

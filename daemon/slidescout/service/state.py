@@ -1,81 +1,65 @@
 """What the daemon's threads share."""
 
-import logging
+import hashlib
+import json
 import threading
 import time
-from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
-from importlib.metadata import version
 
-import numpy as np
-
-from slidescout.data.plan import Plan
-from slidescout.errors import SlideScoutError, printable
+from slidescout import __version__
 from slidescout.planner import Planner
-from slidescout.wire.messages import Failure, Status
-
-log = logging.getLogger("slidescout")
+from slidescout.service.activity import Activity
+from slidescout.settings.config import Config
+from slidescout.wire.messages import Status
 
 
 class State:
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: Planner, load_config: Callable[[], Config]) -> None:
         self.planner = planner
         """Replaced whole on a reload. A job reads it once."""
+        self.load_config = load_config
+        self.started_with = planner.config.service
+        self.activity = Activity()
         self.stopping = threading.Event()
-        self.latencies_ms: deque[float] = deque(maxlen=1000)
-        self._counts: Counter[str] = Counter()
-        self._lock = threading.Lock()
-        self._version, self._started = version("slidescout"), time.monotonic()
+        self.reloading = threading.Lock()
+        self.socket_queue: Sized = ()
+        self.folder_backlog: Sized | None = None
+        self._started = time.monotonic()
         self._busy_since: dict[int, float] = {}
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        self._busy_since[threading.get_ident()] = time.monotonic()
+        """Marks a job in hand, for the watchdog."""
+        thread = threading.get_ident()
+        self._busy_since[thread] = time.monotonic()
         try:
             yield
         finally:
-            del self._busy_since[threading.get_ident()]
+            del self._busy_since[thread]
 
     def longest_job_seconds(self) -> float:
         now = time.monotonic()
-        return now - min(self._busy_since.copy().values(), default=now)
+        starts = self._busy_since.copy().values()
+        return now - min(starts, default=now)
 
-    def record(self, source: str, outcome: Plan | Failure, seconds: float) -> None:
-        """Count an answer, and log it on one line."""
-        with self._lock:
-            self._counts[outcome.verdict if isinstance(outcome, Plan) else outcome.code] += 1
-            count = self._counts.total()
-        if isinstance(outcome, Plan):
-            log.info(
-                "#%d %s image %s: %s, %.0f ms",
-                count,
-                source,
-                outcome.hashes.image[:12],
-                outcome.summary(),
-                1000 * seconds,
-            )
-        else:
-            log.warning("#%d %s: %s: %s", count, source, outcome.code, printable(outcome.message))
-
-    def status(self, queue_depth: int, folder_backlog: int | None) -> Status:
-        latencies = self.latencies_ms.copy()
-        with self._lock:
-            counts = dict(self._counts)
+    def status(self) -> Status:
+        planner = self.planner
         return Status(
-            version=self._version,
-            model_sha256=self.planner.detector.network.sha256,
+            version=__version__,
+            model_sha256=planner.detector.network.sha256,
+            settings_sha256=settings_sha256(planner.config),
             uptime_seconds=round(time.monotonic() - self._started, 1),
-            counts=counts,
-            queue_depth=queue_depth,
-            folder_backlog=folder_backlog,
-            latency_ms={f"p{p}": round(float(np.percentile(latencies, p)), 1) for p in (50, 99) if latencies},
+            counts=self.activity.counts(),
+            queue_depth=len(self.socket_queue),
+            folder_backlog=None if self.folder_backlog is None else len(self.folder_backlog),
+            latency_ms=self.activity.latency_ms(),
+            last_plan_at=self.activity.last_plan_at,
+            last_error=self.activity.last_error,
         )
 
 
-def failure_of(error: Exception) -> Failure:
-    """Anything but our own errors is a fault of ours, and its traceback is logged."""
-    if isinstance(error, SlideScoutError):
-        return Failure.model_validate({"code": error.code, "message": printable(error)})
-    log.error("internal error", exc_info=error)
-    return Failure(code="internal", message=f"{type(error).__name__} in the daemon; its log has the details")
+def settings_sha256(config: Config) -> str:
+    """Of the values, so a comment or the order of the keys makes no difference."""
+    text = json.dumps(config.model_dump(), sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()

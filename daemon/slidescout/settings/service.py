@@ -21,3 +21,5 @@ class Service(Record):
     """Written beside each plan of the watched folder."""
     settle_seconds: float = Field(default=0.5, ge=0, le=600)
     """How long a file must stay unchanged, if no event says that its writer closed it."""
+    timeout_seconds: float = Field(default=30, gt=0, le=3600)
+    """How long a file of the watched folder may take to plan, or stay in its writer's hands, before it is an error."""

@@ -14,12 +14,13 @@ from slidescout.data.surface import Height, Surface
 from slidescout.errors import BadImage, BadRequest, BadSettings, NoReply, TooLarge, error_for
 from slidescout.limits import DEFAULT_ENDPOINT, MAX_IMAGE_BYTES
 from slidescout.wire.keys import use_client_key
-from slidescout.wire.messages import Picture, Reply, Status
+from slidescout.wire.messages import Picture, Reloaded, Reply, Status
 
 if TYPE_CHECKING:
     from slidescout.imaging.types import Array
 
-_BUSY_PAUSE_SECONDS = 0.05
+_FIRST_BUSY_PAUSE_SECONDS = 0.05
+_LONGEST_BUSY_PAUSE_SECONDS = 1.0
 
 
 class Answer(NamedTuple):
@@ -28,14 +29,22 @@ class Answer(NamedTuple):
     """The mask as a PNG, and the overlay as a JPEG, if they were wanted."""
 
 
+class _Received(NamedTuple):
+    reply: Reply
+    pictures: list[bytes]
+
+
 class Client:
     """One for each thread. A request gets `timeout` seconds, and is then sent again up to `retries` times on a new
-    socket, which is safe because requests change nothing. `key` is a client file from `slidescout keys`."""
+    socket, which is safe because a repeat does no harm. `key` is a client file from `slidescout keys`."""
 
     def __init__(
         self, endpoint: str = DEFAULT_ENDPOINT, *, timeout: float = 10, retries: int = 2, key: str | Path | None = None
     ) -> None:
-        self.endpoint, self.timeout, self.retries, self._key = endpoint, timeout, retries, key
+        self.endpoint = endpoint
+        self.timeout = timeout
+        self.retries = retries
+        self._key = key
         self._socket: zmq.Socket[bytes] | None = None
 
     def plan(self, image: "Array | bytes | str | Path", um_per_px: float | None = None, **options: Any) -> Plan:
@@ -49,6 +58,7 @@ class Client:
         um_per_px: float | None = None,
         **options: Any,
     ) -> Answer:
+        """As `plan`, with the pictures that `want` names."""
         header: dict[str, Any] = {"op": "plan", "um_per_px": um_per_px, "want": list(want), **options}
         frame: Any = Path(image).read_bytes() if isinstance(image, str | Path) else image
         if not isinstance(frame, bytes | bytearray | memoryview):
@@ -74,6 +84,12 @@ class Client:
         assert reply.status
         return reply.status
 
+    def reload(self) -> Reloaded:
+        """Have the daemon load its settings and model again. If they are bad, this raises, and the old ones stay."""
+        reply, _ = self._ask({"op": "reload"})
+        assert reply.reloaded
+        return reply.reloaded
+
     def close(self) -> None:
         if self._socket:
             self._socket.close()
@@ -85,57 +101,63 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _connected(self) -> "zmq.Socket[bytes]":
-        if not self._socket:
-            socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-            socket.linger, socket.ipv6 = 0, "[" in self.endpoint
-            try:
-                if self._key:
-                    use_client_key(socket, Path(self._key))
-                socket.connect(self.endpoint)
-            except zmq.ZMQError as error:
-                socket.close()
-                raise BadSettings(
-                    f"cannot connect to {self.endpoint!r} ({error.strerror}); it should look like {DEFAULT_ENDPOINT}"
-                ) from None
-            self._socket = socket
-        return self._socket
-
-    def _ask(self, header: dict[str, Any], *frames: Any) -> tuple[Reply, list[bytes]]:
+    def _ask(self, header: dict[str, Any], *frames: Any) -> _Received:
         try:
             message = [to_json({"id": secrets.token_hex(8), **header}), *frames]
         except ValueError as error:
             raise BadRequest(f"the request is not plain data: {error}") from None
-        answer = None
         for _ in range(self.retries + 1):
-            answer = self._attempt(message, time.monotonic() + self.timeout)
-            if answer:
+            if received := self._attempt(message):
                 break
-        if not answer:
+        else:
             tries = f"{self.retries + 1} x {self.timeout:g} s"
             raise NoReply(
                 f"no reply from {self.endpoint} in {tries}: is 'slidescout serve' running there, with the same keys?"
             )
-        if failure := answer[0].error:
+        if failure := received.reply.error:
             raise error_for(failure.code, failure.message)
-        return answer
+        return received
 
-    def _attempt(self, message: list[Any], deadline: float) -> tuple[Reply, list[bytes]] | None:
+    def _attempt(self, message: list[Any]) -> _Received | None:
         """The socket outlives a request only if that was answered, so no late reply can be taken for another's."""
-        socket, self._socket, pause = self._connected(), None, _BUSY_PAUSE_SECONDS
+        self._socket = self._socket or self._connect()
+        received = None
         try:
-            while True:
-                socket.send_multipart(message, copy=False)
-                if not socket.poll(max(0, int(1000 * (deadline - time.monotonic())))):
-                    return None
-                header, *frames = socket.recv_multipart()
-                # A later daemon may say more than this client knows of.
-                reply = Reply.model_validate_json(header, extra="ignore")
-                if not (reply.error and reply.error.code == "busy") or time.monotonic() + 2 * pause > deadline:
-                    self._socket = socket
-                    return reply, frames
-                time.sleep(pause)
-                pause = min(2 * pause, 1)
+            received = _exchange(self._socket, message, deadline=time.monotonic() + self.timeout)
         finally:
-            if not self._socket:
-                socket.close()
+            if received is None:
+                self.close()
+        return received
+
+    def _connect(self) -> "zmq.Socket[bytes]":
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        socket.linger = 0
+        socket.ipv6 = "[" in self.endpoint
+        try:
+            if self._key:
+                use_client_key(socket, Path(self._key))
+            socket.connect(self.endpoint)
+        except zmq.ZMQError as error:
+            socket.close()
+            raise BadSettings(
+                f"cannot connect to {self.endpoint!r} ({error.strerror}); it should look like {DEFAULT_ENDPOINT}"
+            ) from None
+        return socket
+
+
+def _exchange(socket: "zmq.Socket[bytes]", message: list[Any], deadline: float) -> _Received | None:
+    """Sends again while the daemon is busy and there is time. None if no reply comes by the deadline."""
+    pause_seconds = _FIRST_BUSY_PAUSE_SECONDS
+    while True:
+        socket.send_multipart(message, copy=False)
+        left_ms = int(1000 * (deadline - time.monotonic()))
+        if not socket.poll(max(0, left_ms)):
+            return None
+        header, *pictures = socket.recv_multipart()
+        reply = Reply.model_validate_json(header, extra="ignore")  # a later daemon may say more than we know of
+        is_busy = reply.error is not None and reply.error.code == "busy"
+        has_time = time.monotonic() + 2 * pause_seconds <= deadline
+        if not (is_busy and has_time):
+            return _Received(reply, pictures)
+        time.sleep(pause_seconds)
+        pause_seconds = min(2 * pause_seconds, _LONGEST_BUSY_PAUSE_SECONDS)

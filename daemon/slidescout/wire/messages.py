@@ -1,5 +1,6 @@
 """The messages on the wire. docs/protocol.md describes them."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from slidescout.errors import BadRequest, TooLarge
 from slidescout.limits import MAX_HEADER_BYTES, MAX_ID_LETTERS
 
 Picture = Literal["mask", "overlay"]
+FailureCode = Literal["bad_request", "bad_image", "too_large", "busy", "internal"]
 
 
 class _Request(Record):
@@ -37,18 +39,33 @@ class StatusRequest(_Request):
     op: Literal["status"]
 
 
-Request = PlanRequest | SurfaceRequest | StatusRequest
-REQUESTS: dict[str, type[Request]] = {"plan": PlanRequest, "surface": SurfaceRequest, "status": StatusRequest}
+class ReloadRequest(_Request):
+    op: Literal["reload"]
+
+
+Request = PlanRequest | SurfaceRequest | StatusRequest | ReloadRequest
+REQUESTS: dict[str, type[Request]] = {
+    "plan": PlanRequest,
+    "surface": SurfaceRequest,
+    "status": StatusRequest,
+    "reload": ReloadRequest,
+}
 
 
 class Failure(Record):
-    code: Literal["bad_request", "bad_image", "too_large", "busy", "internal"]
+    code: FailureCode
     message: str
+
+
+class LastError(Failure):
+    at: datetime
 
 
 class Status(Record):
     version: str
     model_sha256: str
+    settings_sha256: str | None = None
+    """Of the values of all the settings, as last loaded."""
     uptime_seconds: float
     counts: dict[str, int]
     """Answers since the start, by verdict or error code."""
@@ -56,6 +73,15 @@ class Status(Record):
     folder_backlog: int | None
     latency_ms: dict[str, float]
     """p50 and p99 of the last thousand plans over the socket, from arrival to reply."""
+    last_plan_at: datetime | None = None
+    last_error: LastError | None = None
+
+
+class Reloaded(Record):
+    model_sha256: str
+    settings_sha256: str
+    needs_restart: list[str]
+    """The settings that have changed since the start, and that a reload cannot apply."""
 
 
 class Reply(Record):
@@ -67,6 +93,7 @@ class Reply(Record):
     plan: Plan | None = None
     surface: Surface | None = None
     status: Status | None = None
+    reloaded: Reloaded | None = None
     timings_ms: dict[str, float] | None = None
 
     def to_json(self) -> bytes:
@@ -87,15 +114,17 @@ def read_header(frame: bytes | memoryview) -> dict[str, Any]:
 
 def id_of(header: dict[str, Any]) -> str | None:
     """The id to answer with, even if the rest is wrong."""
-    return header["id"][:MAX_ID_LETTERS] if isinstance(header.get("id"), str) else None
+    request_id = header.get("id")
+    return request_id[:MAX_ID_LETTERS] if isinstance(request_id, str) else None
 
 
 def read_request(header: dict[str, Any], further_frames: int) -> Request:
     op = header.get("op")
     if not isinstance(op, str) or op not in REQUESTS:
         raise BadRequest(f"op must be one of {', '.join(REQUESTS)}")
-    if further_frames != (op == "plan"):
-        wanted = "one image frame" if op == "plan" else "no frame"
+    image_frames = 1 if op == "plan" else 0
+    if further_frames != image_frames:
+        wanted = "one image frame" if image_frames else "no frame"
         raise BadRequest(f"{op} takes {wanted} after the header, but {further_frames} came")
     request: Request = validated(REQUESTS[op], header, op, BadRequest)
     return request

@@ -1,36 +1,24 @@
 """The watched folder: every image in it gets exactly one current answer."""
 
-import errno
-import os
 import sqlite3
-import stat
 import threading
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-from slidescout.data.options import PlanOptions
-from slidescout.data.plan import Plan
-from slidescout.errors import BadImage, BadSettings, describe, printable
-from slidescout.files.names import ERROR, PLAN
-from slidescout.files.read import read_preview
-from slidescout.files.write import PARTIAL_PREFIX
+from slidescout.errors import BadSettings
 from slidescout.results import answers
-from slidescout.service.state import State, failure_of, log
+from slidescout.service.state import State
+from slidescout.service.watch.attempts import Attempts
+from slidescout.service.watch.backlog import Backlog, Waiting
 from slidescout.service.watch.changes import FolderChanges
-from slidescout.service.watch.ledger import Ledger, Version
-from slidescout.wire.messages import Failure
+from slidescout.service.watch.inputs import Version, version_of
+from slidescout.service.watch.ledger import Ledger
+from slidescout.service.watch.outbox import Outbox
+from slidescout.service.watch.rechecks import RECHECKED_INPUTS, Rechecks
 
 _IDLE_SECONDS = 0.25
-_RETRY_SECONDS = 1.0
+_HELD_UP_SECONDS = 1.0
 _CLOSED_SECONDS = 0.02  # a writer that works in several goes reopens the file at once
-_GRACE_SECONDS = 2.0  # a file that cannot be decoded gets this long to become whole before it is called bad
-
-
-class _Waiting(NamedTuple):
-    version: Version
-    seen: float
-    due: float
 
 
 class WatchedFolder:
@@ -39,130 +27,137 @@ class WatchedFolder:
     def __init__(self, watch: Path, out: Path, state: State) -> None:
         if not watch.is_dir():
             raise BadSettings(f"the folder to watch, {watch}, does not exist")
-        self._watch, self._out, self._state = watch, out, state
+        self._watch = watch
+        self._out = out
+        self._state = state
         self._ledger = Ledger(out)
-        for leftover in out.glob(PARTIAL_PREFIX + "*"):
-            leftover.unlink(missing_ok=True)
-        self._lookout = FolderChanges(watch)
-        self._waiting: dict[str, _Waiting] = {}
-        self._unanswerable: dict[str, Version] = {}
-        self._trouble = ""
+        self._outbox = Outbox(out, self._ledger, state.activity)
+        self._attempts = Attempts(watch, self._ledger, state)
+        self._changes = FolderChanges(watch)
+        self._backlog = Backlog()
+        state.folder_backlog = self._backlog
+        self._rechecks = Rechecks()
+        for name in self._ledger.latest(RECHECKED_INPUTS):
+            self._rechecks.add(name)
         self.worker = threading.Thread(target=self._work, name="folder", daemon=True)
         self.worker.start()
 
-    def backlog(self) -> int:
-        return len(self._waiting)
-
     def close(self) -> None:
-        self._lookout.woken.set()
+        """Call it once the state is `stopping`."""
+        self._changes.events.woken.set()
         self.worker.join()
-        self._lookout.close()
+        self._changes.close()
         self._ledger.close()
 
     def _work(self) -> None:
+        trouble = None
         while not self._state.stopping.is_set():
             try:
                 self._look()
-                pause = self._answer_next()
-                self._trouble = ""
+                self._take_turn()
+                trouble = None
             except (OSError, sqlite3.Error) as error:  # a full disk, or a share that has dropped out
-                if (trouble := describe(error).rpartition(": ")[2]) != self._trouble:
-                    log.error("the watched folder is held up, and will go on when this clears: %s", trouble)
-                self._trouble = trouble
-                self._state.stopping.wait(_RETRY_SECONDS)
-            else:
-                self._lookout.woken.wait(pause)
+                cause = getattr(error, "strerror", None) or str(error)  # without the file's name
+                if cause != trouble:
+                    message = f"the watched folder is held up, and will go on when this clears: {cause}"
+                    self._state.activity.note_trouble(message)
+                trouble = cause
+                self._state.stopping.wait(_HELD_UP_SECONDS)
 
     def _look(self) -> None:
-        for name in self._lookout.arrivals():
+        """Bring the backlog up to date."""
+        for name in self._changes.arrivals():
             self._consider(name)
-        if self._lookout.sweep_is_due():
-            started = time.thread_time()
-            answered = (
-                {name.rsplit(".", 2)[0] for name in os.listdir(self._out) if name.endswith((PLAN, ERROR))}
-                if self._out.exists()
-                else set()
-            )
-            names = self._lookout.everything()
+        if self._changes.sweep_is_due():
+            self._sweep()
+        for name, closed in self._changes.events.take_changed().items():
+            self._heed_event(name, closed)
+        for name, version in self._attempts.ended_late():
+            if version_of(self._watch, name) != version:
+                self._attempts.abandon(name, version)
+            elif not self._backlog.get(name):
+                self._backlog.add(name, version, delay_seconds=0)
+
+    def _take_turn(self) -> None:
+        if waiting := self._backlog.next_due():
+            self._answer(waiting)
+        elif name := self._rechecks.take_due():
+            self._recheck(name)
+        else:
+            self._changes.events.woken.wait(min(_IDLE_SECONDS, self._backlog.seconds_until_due()))
+
+    def _sweep(self) -> None:
+        with self._changes.sweeping() as names:
+            answered = answers.answered_names(self._out)
             for name in names:
                 self._consider(name, name in answered)
             # While its answer is there, an input that is missing may only be on a share that has dropped out.
             self._ledger.forget(self._ledger.versions.keys() - answered - set(names))
-            self._lookout.swept(time.thread_time() - started)
-        for name, closed in self._lookout.hints().items():
-            self._consider(name)
-            if closed and (waiting := self._waiting.get(name)):
-                self._waiting[name] = waiting._replace(due=min(waiting.due, time.monotonic() + _CLOSED_SECONDS))
 
-    def _version(self, name: str) -> Version | None:
-        try:
-            status = os.stat(f"{self._watch}/{name}")  # a Path for each of 100,000 files doubles a sweep's time
-        except OSError:
-            return None
-        return Version.of(status) if stat.S_ISREG(status.st_mode) else None
+    def _heed_event(self, name: str, closed: bool) -> None:
+        self._consider(name)
+        if not self._backlog.get(name):  # it was written to, yet its version is the one answered
+            self._recheck(name, was_written=True)
+        if waiting := self._backlog.get(name):
+            delay_seconds = min(_CLOSED_SECONDS, self._settle_seconds()) if closed else self._settle_seconds()
+            waiting.due = time.monotonic() + delay_seconds
 
-    def _consider(self, name: str, answered: bool | None = None) -> None:
-        """Queue an input unless it is finished. The answer to an earlier version goes at once."""
-        version, waiting = self._version(name), self._waiting.get(name)
-        if version is None or version in (waiting and waiting.version, self._unanswerable.get(name)):
+    def _consider(self, name: str, is_answered: bool | None = None) -> None:
+        """Queue an input, unless this version is already queued or finished."""
+        version = version_of(self._watch, name)
+        waiting = self._backlog.get(name)
+        if version is None or (waiting and waiting.version == version):
             return
-        if self._ledger.versions.get(name) == version:
-            if answered is None:
-                answered = any(os.path.lexists(f"{self._out}/{name}{end}") for end in (PLAN, ERROR))
-            if answered:
-                return
-        elif answered is not False:
-            answers.withdraw(self._out, name)
-        now = time.monotonic()
-        self._waiting[name] = _Waiting(version, now, now + self._state.planner.config.service.settle_seconds)
+        if is_answered is None:
+            is_answered = answers.has_answer(self._out, name)
+        if not is_answered:
+            self._backlog.add(name, version, self._settle_seconds())
+        elif self._ledger.versions.get(name) != version:
+            self._plan_again(name, version)
 
-    def _answer_next(self) -> float:
-        """Answer the oldest input that has settled. Gives the time until another may have."""
-        now = time.monotonic()
-        name = next((name for name, waiting in self._waiting.items() if waiting.due <= now), None)
-        if name is None:
-            return min([_IDLE_SECONDS, *(waiting.due - now for waiting in self._waiting.values())])
-        waiting = self._waiting[name]
-        with self._state.working():
-            answer = self._plan(name) if self._version(name) == waiting.version else None
-        if answer is None or self._version(name) != waiting.version:
-            del self._waiting[name]
-            self._consider(name)
-        elif isinstance(answer[0], Failure) and now < waiting.seen + _GRACE_SECONDS:
-            self._waiting[name] = waiting._replace(due=waiting.seen + _GRACE_SECONDS)
+    def _recheck(self, name: str, was_written: bool = False) -> None:
+        """Plan a finished input again if its bytes are not those that were answered."""
+        version = version_of(self._watch, name)
+        if version is None or self._backlog.get(name):
+            return
+        answered = self._ledger.sha256(name)
+        present = self._attempts.sha256_of(name) if answered else None
+        if present is None:
+            self._rechecks.discard(name)
+        has_changed = present != answered if present else was_written
+        if has_changed:
+            self._plan_again(name, version)
+
+    def _plan_again(self, name: str, version: Version) -> None:
+        """The answer to the earlier file goes at once."""
+        self._outbox.withdraw(name)
+        self._backlog.add(name, version, self._settle_seconds())
+
+    def _answer(self, waiting: Waiting) -> None:
+        name = waiting.name
+        self._backlog.move_to_back(waiting)  # so that it blocks no other, whatever is raised
+        if self._ledger.deaths(name, waiting.version) and not waiting.has_given_way:
+            waiting.has_given_way = True  # it may kill the daemon again, so the others go first
+            waiting.due = time.monotonic() + self._settle_seconds()
+            return
+        if self._requeue_if_changed(waiting):
+            return
+        started = time.monotonic()
+        result = self._attempts.run(name, waiting.version, self._changes.events.is_being_written(name))
+        if self._requeue_if_changed(waiting):
+            return
+        if self._outbox.deliver(waiting, result, time.monotonic() - started):
+            self._backlog.remove(name)
+            self._rechecks.add(name)
         else:
-            self._publish(name, waiting.version, *answer, started=now)
-            del self._waiting[name]
-        return 0
+            self._backlog.put_off(waiting)
 
-    def _plan(self, name: str) -> tuple[Plan | Failure, dict[str, bytes]]:
-        planner = self._state.planner
-        try:
-            analysis = planner.analyse(read_preview(self._watch / name, planner.config.camera.bits), PlanOptions())
-            return analysis.plan, answers.answer_files(analysis, planner.config.service.exports, planner.config)
-        except PermissionError:
-            failure = failure_of(BadImage("the daemon may not read the file: check its permissions"))
-        except OSError:
-            self._waiting[name] = self._waiting.pop(
-                name
-            )  # not the image's fault: it goes to the back, to be tried again
-            raise
-        except Exception as error:
-            failure = failure_of(error)
-        return failure, answers.error_files(failure.code, failure.message)
+    def _requeue_if_changed(self, waiting: Waiting) -> bool:
+        if version_of(self._watch, waiting.name) == waiting.version:
+            return False
+        self._backlog.remove(waiting.name)
+        self._consider(waiting.name)
+        return True
 
-    def _publish(
-        self, name: str, version: Version, outcome: Plan | Failure, files: dict[str, bytes], started: float
-    ) -> None:
-        try:
-            answers.withdraw(self._out, name)
-            self._ledger.note(name, version)
-            answers.publish(self._out, name, files)
-        except OSError as error:
-            if error.errno not in (errno.ENAMETOOLONG, errno.EISDIR, errno.EINVAL, errno.EILSEQ):
-                raise
-            self._unanswerable[name] = version
-            outcome = Failure(code="bad_request", message=f"no answer can be written under this name: {error.strerror}")
-        # A file's name is often the case number, so the log has it only when someone must go and find the file.
-        source = "folder" if isinstance(outcome, Plan) else f"folder {printable(name)}"
-        self._state.record(source, outcome, time.monotonic() - started)
+    def _settle_seconds(self) -> float:
+        return self._state.planner.config.service.settle_seconds

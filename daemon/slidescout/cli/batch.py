@@ -1,0 +1,61 @@
+"""Plan many files, as `slidescout plan` does."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from slidescout.data.export_formats import ExportFormat
+from slidescout.data.options import PlanOptions
+from slidescout.data.plan import Plan
+from slidescout.errors import SlideScoutError, describe
+from slidescout.files.decode import check_bytes
+from slidescout.planner import Planner
+from slidescout.results import answers
+from slidescout.service.slides import plan_file
+
+_MOST_THREADS = 4  # each holds a decoded image
+
+
+@dataclass(frozen=True)
+class Batch:
+    planner: Planner
+    options: PlanOptions
+    formats: Sequence[ExportFormat]
+    out: Path
+
+    def outcomes(self, images: Sequence[Path]) -> Iterator[tuple[Path, Plan | str]]:
+        """Each image with its plan, or with why it has none."""
+        first_of_name = {_output_name(image): image for image in reversed(images)}
+
+        def outcome(image: Path) -> Plan | str:
+            first = first_of_name[_output_name(image)]
+            if first is not image:
+                return f"its outputs would overwrite those of {first}: give it another --out"
+            try:
+                return self._answer(image)
+            except (SlideScoutError, OSError) as error:
+                return describe(error)
+
+        pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+        try:
+            yield from zip(images, pool.map(outcome, images), strict=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _answer(self, image: Path) -> Plan:
+        size_bytes = image.stat().st_size  # a mistyped path ends here, and costs no earlier answer
+        try:
+            check_bytes(size_bytes)
+            planned = plan_file(self.planner, image.read_bytes(), self.options, self.formats)
+        except (SlideScoutError, OSError):
+            answers.withdraw(self.out, image.name)  # an older plan may be of another picture
+            raise
+        answers.publish(self.out, image.name, planned.files)
+        return planned.plan
+
+
+def _output_name(image: Path) -> str:
+    """On Windows, names that differ only in case are one file."""
+    return os.path.normcase(image.name)

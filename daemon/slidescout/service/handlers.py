@@ -1,0 +1,73 @@
+"""What each request does, whichever way it came.
+
+A new request is a model in `wire/messages.py`, a function here, and a line in `handle`.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+from slidescout.results import answers
+from slidescout.service.loading import reload
+from slidescout.service.slides import read_pixels
+from slidescout.service.state import State
+from slidescout.surface.fit import fit_surface
+from slidescout.wire.messages import PlanRequest, ReloadRequest, Reply, Request, StatusRequest, SurfaceRequest
+
+
+class Call(NamedTuple):
+    """What comes with a request, besides its header."""
+
+    origin: str
+    """How the log names the caller."""
+    arrived: float
+    """By `time.monotonic`."""
+    image: bytes | memoryview = b""
+
+
+class Response(NamedTuple):
+    reply: Reply
+    pictures: Sequence[bytes] = ()
+
+
+def handle(state: State, request: Request, call: Call) -> Response:
+    match request:
+        case PlanRequest():
+            return _plan(state, request, call)
+        case SurfaceRequest():
+            return _surface(state, request, call)
+        case StatusRequest():
+            return Response(Reply(id=request.id, ok=True, status=state.status()))
+        case ReloadRequest():
+            return Response(Reply(id=request.id, ok=True, reloaded=reload(state)))
+        case _:
+            assert_never(request)
+
+
+def _plan(state: State, request: PlanRequest, call: Call) -> Response:
+    planner = state.planner
+    started = time.monotonic()
+    rgb = read_pixels(planner, call.image, request.raw)
+    decoded = time.monotonic()
+    analysis = planner.analyse(rgb, request)
+    planned = time.monotonic()
+    pictures = [answers.picture(analysis, kind) for kind in request.want]
+    done = time.monotonic()
+
+    state.activity.note_plan(call.origin, analysis.plan, done - started)
+    state.activity.note_latency(done - call.arrived)
+    spans = {
+        "wait": started - call.arrived,
+        "decode": decoded - started,
+        "plan": planned - decoded,
+        "pictures": done - planned,
+    }
+    timings_ms = {name: round(1000 * seconds, 1) for name, seconds in spans.items()}
+    return Response(Reply(id=request.id, ok=True, plan=analysis.plan, timings_ms=timings_ms), pictures)
+
+
+def _surface(state: State, request: SurfaceRequest, call: Call) -> Response:
+    scanner = state.planner.config.scanner
+    surface = fit_surface(request.plan, request.heights, scanner.coverslip_side)
+    state.activity.note_surface(call.origin, request.plan, len(request.heights))
+    return Response(Reply(id=request.id, ok=True, surface=surface))
