@@ -1,7 +1,7 @@
 """What the benchmarks share."""
 
+import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from slidescout import Client
+from slidescout_sim.scanner.daemon import DaemonProcess
 
 BIN = Path(sys.executable).parent
 
@@ -25,36 +25,26 @@ def median_ms(action, inputs):
 
 
 def show(name, value, unit="ms"):
-    print(f"| {name} | {value:,.{0 if value >= 20 else 1}f} {unit} |", flush=True)
+    decimals = 0 if value >= 20 else 1
+    print(f"| {name} | {value:,.{decimals}f} {unit} |", flush=True)
 
 
 def command(name, *arguments):
     subprocess.run([BIN / name, *map(str, arguments)], check=True, capture_output=True)
 
 
-class Daemon:
-    """On a free loopback port, watching `folder`/in."""
+class Daemon(DaemonProcess):
+    """With a watched folder, and Linux's figures for the process."""
 
     def __init__(self, folder):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.endpoint = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-        self.inbox, self.out = folder / "in", folder / "out"
-        self.inbox.mkdir(parents=True, exist_ok=True)
-
-    def __enter__(self):
-        arguments = ["serve", "--bind", self.endpoint, "--watch", self.inbox, "--out", self.out]
-        self.process = subprocess.Popen([BIN / "slidescout", *arguments], stderr=subprocess.DEVNULL)
-        with Client(self.endpoint) as client:
-            client.status()
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
+        super().__init__(folder, watching=True)
 
     def memory_mb(self, field="VmRSS"):
-        return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        kilobytes = int(re.search(rf"{field}:\s*(\d+)", status)[1])
+        return kilobytes / 1024
 
     def cpu_seconds(self):
-        return sum(map(int, Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15])) / 100
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().split()
+        user_ticks, system_ticks = map(int, fields[13:15])
+        return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")

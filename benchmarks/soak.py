@@ -3,93 +3,144 @@
 python benchmarks/soak.py [SLIDES]
 """
 
-import json
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from common import Daemon
 
-from slidescout import Client, Planner
-from slidescout.errors import BadImage
-from slidescout.files.decode import decode
-from slidescout.files.encode import encode_jpeg, encode_png
+from slidescout import Client, Plan, Planner
+from slidescout.errors import BadImage, NoReply, SlideScoutError
+from slidescout.files import decode, encode_jpeg, encode_png
 from slidescout.imaging.resize import rescale, scaled_size
+from slidescout.results import wait_for_plan
 from slidescout_sim.scanner.rack import Rack
 
-CLIENTS, FOLDER_SHARE = 8, 0.12
+DEFAULT_SLIDES = 10_000
+CLIENTS = 8
+FOLDER_SHARE = 0.12
 KILLS_AT = (0.1, 0.2, 0.3)  # shares of the run; the rest is one life, in which a leak would show
+LAST_ANSWERS_SECONDS = 120
+
+GOOD_CASES = 40
+SCALES_AND_ENCODERS = (
+    (0.15, encode_png),
+    (0.35, encode_png),
+    (0.35, encode_jpeg),
+    (0.6, encode_jpeg),
+    (1, encode_jpeg),
+)
+DOUBLED_CASE = 4
+
+
+class Case(NamedTuple):
+    content: bytes
+    plan: Plan | None
+    """The plan that it must get, or None if it must be refused."""
+
+    def judge(self, ask):
+        """`right`, `wrong` or `lost`, by what `ask` gives for the content."""
+        try:
+            answer = ask(self.content).model_copy(update={"source": None})
+        except BadImage:
+            answer = None
+        except NoReply:
+            return "lost"
+        except SlideScoutError:
+            return "wrong"
+        return "right" if answer == self.plan else "wrong"
 
 
 def make_cases():
-    """Files, each with the plan that it must get, or None if it must be refused."""
-    planner, cases = Planner(), []
-    for index in range(40):
+    planner = Planner()
+    cases = []
+    for index in range(GOOD_CASES):
+        scale, encode = SCALES_AND_ENCODERS[index % len(SCALES_AND_ENCODERS)]
+        if index == DOUBLED_CASE:
+            scale *= 2
         image = Rack(4040).slide(index).truth.image
-        image = rescale(image, scaled_size(image, (0.15, 0.35, 0.35, 0.6, 1)[index % 5] * (2 if index == 4 else 1)))
-        data = encode_png(image) if index % 5 < 2 else encode_jpeg(image)
-        cases.append((data, planner.plan(decode(data)).to_json()))
-    return [*cases, (cases[3][0][:9000], None), (b"no image", None)]
+        content = encode(rescale(image, scaled_size(image, scale)))
+        cases.append(Case(content, planner.plan(decode(content))))
+    cut_short = cases[3].content[:9000]
+    return [*cases, Case(cut_short, None), Case(b"no image", None)]
+
+
+class Soak:
+    def __init__(self, slides, daemon):
+        self.daemon = daemon
+        self.cases = make_cases()
+        self.per_client = int(slides * (1 - FOLDER_SHARE)) // CLIENTS
+        self.for_folder = self.draw(CLIENTS, slides - CLIENTS * self.per_client)
+        self.latencies_ms = []
+        self.memory_mb = []
+
+    def draw(self, seed, count):
+        indices = np.random.default_rng(seed).integers(len(self.cases), size=count)
+        return [self.cases[index] for index in indices]
+
+    def run(self):
+        """Counts the answers that were right, wrong and lost."""
+        with self.daemon, ThreadPoolExecutor(CLIENTS) as pool:
+            scanners = [pool.submit(self.scan, seed) for seed in range(CLIENTS)]
+            self.drop_files_and_kill(scanners)
+            tallies = [scanner.result() for scanner in scanners]
+            return sum(tallies, self.collect_files())
+
+    def scan(self, seed):
+        tally = Counter()
+        with Client(self.daemon.endpoint, timeout=5, retries=5) as client:
+            for case in self.draw(seed, self.per_client):
+                start = time.perf_counter()
+                tally[case.judge(client.plan)] += 1
+                self.latencies_ms.append(1000 * (time.perf_counter() - start))
+        return tally
+
+    def drop_files_and_kill(self, scanners):
+        """In step with the scanners' progress."""
+        kills = list(KILLS_AT)
+        dropped = 0
+        while dropped < len(self.for_folder):
+            is_running = wait(scanners, 0.2).not_done
+            progress = len(self.latencies_ms) / (CLIENTS * self.per_client) if is_running else 1
+            while dropped < progress * len(self.for_folder):
+                (self.daemon.inbox / f"{dropped}.png").write_bytes(self.for_folder[dropped].content)
+                dropped += 1
+            if not kills:
+                self.memory_mb.append(self.daemon.memory_mb())
+            elif progress > kills[0]:
+                kills.pop(0)
+                self.daemon.crash_and_restart()
+
+    def collect_files(self):
+        deadline = time.monotonic() + LAST_ANSWERS_SECONDS
+        tally = Counter()
+        for number, case in enumerate(self.for_folder):
+
+            def ask(content, name=f"{number}.png"):
+                return wait_for_plan(self.daemon.out, name, content, deadline - time.monotonic())
+
+            tally[case.judge(ask)] += 1
+        return tally
 
 
 def main(slides, folder):
-    cases, daemon, latencies, memory = make_cases(), Daemon(folder), [], []
-    by_socket = int(slides * (1 - FOLDER_SHARE)) // CLIENTS
-    by_folder = np.random.default_rng(CLIENTS).integers(len(cases), size=slides - CLIENTS * by_socket)
-
-    def scanner(seed):
-        wrong = 0
-        with Client(daemon.endpoint, timeout=5, retries=5) as client:
-            for index in np.random.default_rng(seed).integers(len(cases), size=by_socket):
-                start = time.perf_counter()
-                try:
-                    answer = client.plan(cases[index][0]).to_json()
-                except BadImage:
-                    answer = None
-                latencies.append(time.perf_counter() - start)
-                wrong += answer != cases[index][1]
-        return wrong
-
-    def folder_answer(number):
-        plan, error = (daemon.out / f"{number}.png.{kind}.json" for kind in ("plan", "error"))
-        if plan.exists() == error.exists():
-            return "lost"
-        return (
-            plan.read_bytes()
-            if plan.exists()
-            else {"bad_image": None}.get(json.loads(error.read_text())["error"]["code"], "")
-        )
-
-    with daemon, ThreadPoolExecutor(CLIENTS) as pool:
-        scanners, kills, dropped = [pool.submit(scanner, seed) for seed in range(CLIENTS)], list(KILLS_AT), 0
-        while dropped < len(by_folder):
-            progress = len(latencies) / (CLIENTS * by_socket) if wait(scanners, 0.2).not_done else 1
-            while dropped < progress * len(by_folder):
-                (daemon.inbox / f"{dropped}.png").write_bytes(cases[by_folder[dropped]][0])
-                dropped += 1
-            if kills and progress > kills[0]:
-                kills.pop(0)
-                daemon.__exit__()
-                daemon.__enter__()
-            elif not kills:
-                memory.append(daemon.memory_mb())
-        wrong, deadline = sum(future.result() for future in scanners), time.monotonic() + 120
-        while "lost" in (answers := [folder_answer(n) for n in range(dropped)]) and time.monotonic() < deadline:
-            time.sleep(1)
-    lost = answers.count("lost")
-    wrong += sum(answer != cases[index][1] for answer, index in zip(answers, by_folder, strict=True)) - lost
-    p50, p99 = 1000 * np.percentile(latencies, (50, 99))
-    print(f"{len(latencies)} slides by socket, {dropped} by folder, {len(KILLS_AT)} kills: {lost} lost, {wrong} wrong")
+    soak = Soak(slides, Daemon(folder))
+    tally = soak.run()
+    sent = f"{len(soak.latencies_ms)} slides by socket, {len(soak.for_folder)} by folder"
+    print(f"{sent}, {len(KILLS_AT)} kills: {tally['lost']} lost, {tally['wrong']} wrong")
+    p50, p99 = np.percentile(soak.latencies_ms, (50, 99))
     print(f"round trip with {CLIENTS} clients at once: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
-    print(
-        "resident MB in each fifth of the last life:", *(f"{np.median(part):.0f}" for part in np.array_split(memory, 5))
-    )
-    return bool(lost or wrong)
+    fifths = [f"{np.median(part):.0f}" for part in np.array_split(soak.memory_mb, 5)]
+    print("resident MB in each fifth of the last life:", *fifths)
+    return tally["right"] != slides
 
 
 if __name__ == "__main__":
+    slides = int(sys.argv[1]) if sys.argv[1:] else DEFAULT_SLIDES
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 10_000, Path(scratch)))
+        sys.exit(main(slides, Path(scratch)))

@@ -1,65 +1,62 @@
 """Real daemons for the tests, and bare sockets to them."""
 
 import json
-import os
-import re
-import subprocess
+import socket
+import sys
 from contextlib import contextmanager
 
-import yaml
 import zmq
 
-from helpers import BIN, wait_for
+from helpers import wait_for
+from slidescout_sim.scanner.daemon import DaemonProcess
 
 
-class Daemon:
-    def __init__(self, folder, settings, environment):
-        folder.mkdir(exist_ok=True)
-        self.config, self._log, self._environment = folder / "settings.yaml", folder / "log", environment
-        self.config.write_text(yaml.safe_dump(settings))
-        self.endpoint = settings.get("service", {}).get("bind", "tcp://127.0.0.1:*")
-        self.start()
-
-    def start(self):
-        command = [BIN / "slidescout", "serve", "--config", self.config, "--bind", self.endpoint]
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log, env=os.environ | self._environment)
-        wait_for(lambda: "ready on" in self.log() or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log()
-        self.endpoint = re.search(r"ready on ([^\s,;]+)", self.log())[1]
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def log(self):
-        return self._log.read_text()
-
-
-@contextmanager
 def daemon(folder, environment=None, **settings):
-    running = Daemon(folder, settings, environment or {})
-    try:
-        yield running
-    finally:
-        running.kill()
+    """It runs inside a `with` block."""
+    return DaemonProcess(folder, settings, environment=environment)
+
+
+def patched(code):
+    """A `program` for DaemonProcess that runs this code first, to give the daemon a fault or another system's ways."""
+    return [sys.executable, "-c", f"{code}\nfrom slidescout.cli import app\napp()"]
 
 
 @contextmanager
 def connected(endpoint, kind=zmq.REQ, **options):
-    with zmq.Context.instance().socket(kind) as socket:
-        socket.linger, socket.rcvtimeo = 0, 60_000
+    with zmq.Context.instance().socket(kind) as line:
+        line.linger = 0
+        line.rcvtimeo = 60_000
         for name, value in options.items():
-            setattr(socket, name, value)
-        socket.connect(endpoint)
-        yield socket
+            setattr(line, name, value)
+        line.connect(endpoint)
+        yield line
 
 
-def send(socket, header, *frames):
-    socket.send_multipart([header if isinstance(header, bytes) else json.dumps(header).encode(), *frames])
+def send(line, header, *frames):
+    encoded = header if isinstance(header, bytes) else json.dumps(header).encode()
+    line.send_multipart([encoded, *frames])
 
 
-def ask(socket, header, *frames):
-    send(socket, header, *frames)
-    reply, *pictures = socket.recv_multipart()
+def receive(line):
+    reply, *pictures = line.recv_multipart()
     return json.loads(reply), pictures
+
+
+def ask(line, header, *frames):
+    send(line, header, *frames)
+    return receive(line)
+
+
+class NotifySocket(socket.socket):
+    """Listens where systemd would."""
+
+    def __init__(self, folder):
+        super().__init__(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.bind(str(folder / "notify"))
+        self.settimeout(60)
+
+    def environment(self, watchdog_seconds):
+        return {"NOTIFY_SOCKET": self.getsockname(), "WATCHDOG_USEC": str(int(watchdog_seconds * 1e6))}
+
+    def hear(self, word):
+        wait_for(lambda: self.recv(200).startswith(word))

@@ -4,7 +4,7 @@ import itertools
 import tempfile
 import time
 from collections.abc import Generator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from slidescout.errors import BadSettings
 from slidescout.files import write_whole
 from slidescout.settings import Scanner
 from slidescout_sim.render.slide import SlideSpec
+from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.faults import Fault
-from slidescout_sim.scanner.link import Link, OwnDaemon
+from slidescout_sim.scanner.link import Link
 from slidescout_sim.scanner.loader import Loader
 from slidescout_sim.scanner.rack import Rack
 from slidescout_sim.scanner.stage import Stage
@@ -70,8 +71,9 @@ class Run:
             daemon, link = None, Link(self.connect, self.folders, self.key)
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            daemon = stack.enter_context(closing(OwnDaemon(folder, stage, self.by_folder)))
-            link = Link(daemon.endpoint, daemon.folders)
+            settings = {"calibration": stage.calibration.model_dump(mode="json")}
+            daemon = stack.enter_context(DaemonProcess(folder, settings, watching=self.by_folder))
+            link = Link(daemon.endpoint, (daemon.inbox, daemon.out) if self.by_folder else None)
         stack.enter_context(link.client).status()
         return Loader(self.rack, stage, link, daemon)
 

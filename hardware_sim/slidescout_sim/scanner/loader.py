@@ -9,8 +9,9 @@ from slidescout.errors import BadImage
 from slidescout.files import encode_jpeg
 from slidescout.labelled import Labelled
 from slidescout.surface import fit_surface
+from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.faults import Fault
-from slidescout_sim.scanner.link import Link, OwnDaemon, Planned
+from slidescout_sim.scanner.link import Link, Planned
 from slidescout_sim.scanner.optics import Mounted
 from slidescout_sim.scanner.rack import Rack
 from slidescout_sim.scanner.stage import Stage
@@ -25,7 +26,7 @@ class Loader:
     rack: Rack
     stage: Stage
     link: Link
-    daemon: OwnDaemon | None
+    daemon: DaemonProcess | None
 
     def process(self, index: int, fault: Fault | None) -> tuple[Outcome, dict[str, bytes]]:
         """Scan a slide by both planners' plans. Gives the scores, and the report's pictures by caption."""
