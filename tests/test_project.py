@@ -95,5 +95,5 @@ def test_every_setting_is_documented_and_every_page_is_linked():
 
 
 def test_the_json_schemas_are_current():
-    for name, schema in runpy.run_path(ROOT / "docs/schemas/generate.py")["schemas"]().items():
+    for name, schema in runpy.run_path(str(ROOT / "docs/schemas/generate.py"))["schemas"]().items():
         assert json.loads((ROOT / "docs/schemas" / name).read_text()) == schema
