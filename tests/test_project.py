@@ -11,6 +11,7 @@ import yaml
 
 from helpers import ROOT, run
 from slidescout import Config
+from slidescout.settings import Calibration, Camera
 from slidescout.settings.profiles import Profile
 from slidescout_training.recipe import Recipe, load_recipe
 
@@ -85,7 +86,7 @@ def test_the_docs_python_runs(tmp_path, monkeypatch, served, slide):
 
 def test_every_setting_is_documented_and_every_page_is_linked():
     settings, training = ((ROOT / "docs" / name).read_text() for name in ("settings.md", "training.md"))
-    for model in (Config, Profile, type(Config().scanner), type(Config().service)):
+    for model in (Config, Profile, Calibration, Camera, type(Config().scanner), type(Config().service)):
         assert [key for key in model.model_fields if f"`{key}`" not in settings] == []
     assert [key for key in Recipe.model_fields if f"`{key}`" not in training] == []
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []

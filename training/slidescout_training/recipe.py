@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from slidescout.data import Record, merged, validated
 from slidescout.detection import ModelInfo
 from slidescout.errors import BadSettings
-from slidescout.files import read_yaml
+from slidescout.files import read_settings, read_yaml
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 from slidescout_training.model.networks import Architecture
 from slidescout_training.overlays.settings import OverlaySettings, Share
@@ -94,9 +94,6 @@ def preset(name: object) -> dict[str, Any]:
 
 def load_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
     """Paths in the file are relative to the file. `overrides` come from the command line."""
-    settings = read_yaml(path) if path else {}
-    for key in ("data", "out", "start_from"):
-        if path and isinstance(settings.get(key), str) and (key, settings[key]) != ("start_from", "shipped"):
-            settings[key] = path.parent / Path(settings[key]).expanduser()
+    settings = read_settings(path, Recipe) if path else {}
     settings |= {key: value for key, value in overrides.items() if value is not None}
     return validated(Recipe, merged(preset(settings.pop("preset", "fine-tune")), settings), path or "the options")

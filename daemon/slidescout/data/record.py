@@ -4,12 +4,19 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from slidescout.errors import BadSettings
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
+"""x0, y0, x1, y1."""
 AffineRows = tuple[tuple[float, float, float], tuple[float, float, float]]
+
+# A message stays short, whatever a request holds.
+_MOST_PROBLEMS = 5
+_LONGEST_KEY = 100
+_LONGEST_CAUSE = 300
 
 
 class Record(BaseModel):
@@ -30,15 +37,21 @@ R = TypeVar("R", bound=BaseModel)
 
 def explain(error: ValidationError) -> str:
     """One line that names each bad key."""
-    problems = []
-    for problem in error.errors(include_input=False)[:5]:
-        key = ".".join(map(str, problem["loc"]))[:100]
-        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-        problems.append(f"{key}: {cause[:300]}" if key else cause[:300])
-    return "; ".join(problems)
+    problems = error.errors(include_input=False)[:_MOST_PROBLEMS]
+    return "; ".join(_explained(problem) for problem in problems)
+
+
+def _explained(problem: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in problem["loc"])[:_LONGEST_KEY]
+    if problem["type"] == "extra_forbidden":
+        cause = "unknown key"
+    else:
+        cause = problem["msg"].removeprefix("Value error, ")[:_LONGEST_CAUSE]
+    return f"{key}: {cause}" if key else cause
 
 
 def validated(kind: type[R], data: object, source: object, failure: type[Exception] = BadSettings) -> R:
+    """`data` as a record, or else a `failure` that names the source and each bad key."""
     try:
         return kind.model_validate(data)
     except ValidationError as error:

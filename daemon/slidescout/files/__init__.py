@@ -5,8 +5,9 @@ from slidescout.files.encode import encode_jpeg, encode_png
 from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN
 from slidescout.files.pixels import check_size, to_rgb8
 from slidescout.files.read import read_named_preview, read_preview
-from slidescout.files.text import read_json, read_yaml
+from slidescout.files.text import read_json
 from slidescout.files.write import write_whole
+from slidescout.files.yaml_text import read_settings, read_yaml
 
 __all__ = [
     "ERROR",
@@ -20,6 +21,7 @@ __all__ = [
     "read_json",
     "read_named_preview",
     "read_preview",
+    "read_settings",
     "read_yaml",
     "to_rgb8",
     "write_whole",

@@ -3,8 +3,13 @@
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 LABEL_SUFFIXES = (".tissue.png", ".artifact.png")
 
-PLAN, ERROR, MASK, OVERLAY = ".plan.json", ".error.json", ".mask.png", ".overlay.jpg"
-_OUR_PICTURES = (*LABEL_SUFFIXES, *(image + picture for image in IMAGE_SUFFIXES for picture in (MASK, OVERLAY)))
+PLAN = ".plan.json"
+ERROR = ".error.json"
+MASK = ".mask.png"
+OVERLAY = ".overlay.jpg"
+
+_ANSWER_PICTURES = tuple(image + picture for image in IMAGE_SUFFIXES for picture in (MASK, OVERLAY))
+_OUR_PICTURES = LABEL_SUFFIXES + _ANSWER_PICTURES
 
 
 def is_input(name: str) -> bool:

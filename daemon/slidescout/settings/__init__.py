@@ -1,7 +1,7 @@
 """The settings file and its sections."""
 
-from slidescout.settings.camera import Calibration
+from slidescout.settings.camera import Calibration, Camera
 from slidescout.settings.config import Config
 from slidescout.settings.scanner import Scanner
 
-__all__ = ["Calibration", "Config", "Scanner"]
+__all__ = ["Calibration", "Camera", "Config", "Scanner"]

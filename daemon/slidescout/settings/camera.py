@@ -9,6 +9,8 @@ from slidescout.data.record import AffineRows, Record
 from slidescout.imaging.geometry import affine_scale
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 
+_MOST_NORM_OVER_SCALE = 2  # square pixels give 1.41; those 3.7 times as long as wide give 2
+
 
 class Camera(Record):
     bits: int | None = Field(default=None, ge=8, le=16)
@@ -27,11 +29,11 @@ class Calibration(Record):
 
     @model_validator(mode="after")
     def _is_a_camera(self) -> Self:
-        (a, b, _), (d, e, _) = self.px_to_um
         if not MIN_UM_PER_PX <= self.um_per_px <= MAX_UM_PER_PX:
-            raise ValueError(
-                f"px_to_um gives {self.um_per_px:.3g} um a pixel, outside {MIN_UM_PER_PX} to {MAX_UM_PER_PX}"
-            )
-        if math.hypot(a, b, d, e) > 2 * self.um_per_px:
+            allowed = f"{MIN_UM_PER_PX} to {MAX_UM_PER_PX}"
+            raise ValueError(f"px_to_um gives {self.um_per_px:.3g} um a pixel, outside {allowed}")
+        x_row, y_row = self.px_to_um
+        frobenius_norm = math.hypot(*x_row[:2], *y_row[:2])
+        if frobenius_norm > _MOST_NORM_OVER_SCALE * self.um_per_px:
             raise ValueError("px_to_um stretches one direction about four times as much as another, or more")
         return self

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from slidescout.data.record import Record, merged, validated
 from slidescout.errors import BadRequest
-from slidescout.files.text import read_yaml
+from slidescout.files.yaml_text import read_settings
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 from slidescout.settings.camera import Calibration, Camera
 from slidescout.settings.profiles import BUILT_IN, Profile
@@ -34,11 +34,9 @@ class Config(Record):
     @classmethod
     def _skip_empty_sections(cls, data: Any) -> Any:
         """A heading whose lines are all commented out reads as null."""
-        return (
-            {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
-            if isinstance(data, dict)
-            else data
-        )
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
     @model_validator(mode="after")
     def _profiles_resolve(self) -> Self:
@@ -47,18 +45,23 @@ class Config(Record):
 
     @cached_property
     def _resolved(self) -> dict[str, Profile]:
-        return {
-            name: validated(Profile, self._inherited(name, ()), f"profiles.{name}", ValueError)
-            for name in BUILT_IN | self.profiles
-        }
+        profiles = {}
+        for name in BUILT_IN | self.profiles:
+            profiles[name] = validated(Profile, self._inherited(name, ()), f"profiles.{name}", ValueError)
+        return profiles
 
     def _inherited(self, name: str, heirs: tuple[str, ...]) -> dict[str, Any]:
-        if name in heirs or name not in BUILT_IN | self.profiles:
-            trouble = "leads back to it" if name in heirs else "does not exist"
-            raise ValueError(f"profiles.{heirs[-1]}: it extends {name!r}, which {trouble}")
+        """A profile's values, over those of the ones that it extends. `heirs` led here, each extending the next."""
+        if name in heirs:
+            raise ValueError(f"profiles.{heirs[-1]}: it extends {name!r}, which leads back to it")
+        if name not in BUILT_IN | self.profiles:
+            raise ValueError(f"profiles.{heirs[-1]}: it extends {name!r}, which does not exist")
         own = BUILT_IN.get(name, {}) | self.profiles.get(name, {})
-        parent = own.pop("extends", None if name == "default" else "default")
-        return own if parent is None else self._inherited(str(parent), (*heirs, name)) | own
+        usual_parent = None if name == "default" else "default"
+        parent = own.pop("extends", usual_parent)
+        if parent is None:
+            return own
+        return self._inherited(str(parent), (*heirs, name)) | own
 
     def profile(self, name: str) -> Profile:
         if name not in self._resolved:
@@ -70,9 +73,5 @@ class Config(Record):
         """Read a YAML file. Paths in it are relative to the file."""
         if path is None:
             return validated(cls, overrides, "settings")
-        data, folder = read_yaml(Path(path)), Path(path).parent
-        for section, keys in ((data, ("model", "empty_holder")), (data.get("service"), ("keys", "watch", "out"))):
-            for key in keys:
-                if isinstance(section, dict) and isinstance(section.get(key), str):
-                    section[key] = folder / Path(section[key]).expanduser()
-        return validated(cls, merged(data, overrides), path)
+        settings = read_settings(Path(path), cls)
+        return validated(cls, merged(settings, overrides), path)

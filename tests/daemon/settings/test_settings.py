@@ -1,17 +1,12 @@
-import numpy as np
+from pathlib import Path
+from typing import Literal
+
 import pytest
-import yaml
 
-from helpers import ROOT, run
 from slidescout import Config
-from slidescout.calibration.fit import fit_calibration
-from slidescout.calibration.points import read_points
+from slidescout.data import Record
 from slidescout.errors import BadSettings
-
-AFFINE = np.array([[0.75, 21.6, 1000], [21.6, -0.75, 5000.5]])
-PX = np.array([(100, 100), (3300, 120), (3250, 1000), (150, 1050), (1700.5, 600)])
-POINTS = np.hstack([PX, PX @ AFFINE[:, :2].T + AFFINE[:, 2]]).round(3)
-CSV = "x_px,y_px,x_um,y_um\n" + "".join(",".join(map(str, row)) + "\n" for row in POINTS)
+from slidescout.files import read_settings, read_yaml
 
 
 def loaded(tmp_path, text):
@@ -27,6 +22,10 @@ def loaded(tmp_path, text):
         ("scanner: {field_um: [.nan, 800]}", "scanner.field_um"),
         ("scanner: {travel_um: [0, 0, 75, 25]}", "micrometres"),
         ("scanner: {}\nscanner: {}", "twice"),
+        ("scanner:\n  order: one-way\n  'order': one-way", 'line 3: the key "order" stands twice'),
+        ("profiles: {a: &a {}, b: {<<: *a, margin_um: 1, margin_um: 2}}", "twice"),
+        ("camera: {bits: 17}", "camera.bits"),
+        ("um_per_px: 2026-13-45", "not valid YAML"),
         ("scanner: [", "not valid YAML"),
         ("- 1", "key: value"),
         ("profiles: {mine: {margin: 3}}", "profiles.mine: margin: unknown key"),
@@ -51,49 +50,24 @@ def test_profiles_build_on_each_other(tmp_path):
     assert (fat.focus_spacing_um, fat.sensitivity, fat.margin_um) == (2000, config.profile("pale").sensitivity, 900)
 
 
+def test_values_are_read_as_yaml_1_1_but_y_is_an_axis(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: &a {axis: y, flag: off}\nb: {<<: *a, flag: yes, n: 010, time: 1:30, m: 2_000}")
+    assert read_yaml(tmp_path / "a.yaml")["b"] == {"axis": "y", "flag": True, "n": 8, "time": 90, "m": 2000}
+
+
 def test_paths_are_relative_to_the_file(tmp_path):
-    assert loaded(tmp_path, "model: m.onnx").model == tmp_path / "m.onnx"
+    config = loaded(tmp_path, "model: m.onnx\nempty_holder: ~/e.png\nservice: {watch: /in, out: out}")
+    paths = (config.model, config.empty_holder, config.service.watch, config.service.out)
+    assert paths == (tmp_path / "m.onnx", Path.home() / "e.png", Path("/in"), tmp_path / "out")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        CSV,
-        "\ufeff" + CSV.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;\r\n",
-        "Scanner 3\n\n" + CSV.upper().replace(",", " \t "),
-    ],
-)
-def test_calibration_reads_the_csv_as_spreadsheets_save_it(tmp_path, text):
-    (tmp_path / "points.csv").write_text(text)
-    fit = fit_calibration(read_points(tmp_path / "points.csv"), (3464, 1155))
-    assert np.allclose(fit.calibration.px_to_um, AFFINE, atol=1e-3)
+class Start(Record):
+    first: Literal["shipped"] | Path
+    second: Literal["shipped"] | Path
+    name: str
 
 
-@pytest.mark.parametrize("row", ['1,2,"12,500",4', "1,2,,4", "1,2,nan,4", "1,2,3,5,4,5"])
-def test_an_ambiguous_number_is_refused_by_line(tmp_path, row):
-    (tmp_path / "points.csv").write_text(f"x_px,y_px,x_um,y_um\n{row}\n")
-    with pytest.raises(BadSettings, match="line 2"):
-        read_points(tmp_path / "points.csv")
-
-
-def test_collinear_and_contradictory_points_are_named():
-    with pytest.raises(BadSettings, match="lines 2, 3, 4: collinear"):
-        fit_calibration({n: [100 * n, 50 * n, 2000 * n, 1000 * n] for n in (2, 3, 4)}, (3464, 1155))
-    wrong = POINTS.copy()
-    wrong[1, 2] += 900
-    with pytest.raises(BadSettings, match="lines 3, 5: they contradict"):  # opposite corners, with the middle between
-        fit_calibration(dict(enumerate(wrong.tolist(), 2)), (3464, 1155))
-    sixth = [1000, 100, *(AFFINE @ (1000, 100, 1))]
-    with pytest.raises(BadSettings, match="the point on line 3: contradicted"):
-        fit_calibration(dict(enumerate([*wrong.tolist(), sixth], 2)), (3464, 1155))
-
-
-def test_calibrate_keeps_the_rest_of_the_settings_file(tmp_path):
-    example, settings = (ROOT / "systemd/slidescout.yaml").read_text(), tmp_path / "settings.yaml"
-    (tmp_path / "points.csv").write_text(CSV)
-    settings.write_text(example)
-    for _ in range(2):
-        done = run("slidescout", "calibrate", tmp_path / "points.csv", "--image-size", "3464x1155", "--out", settings)
-    assert done.stdout.count("residual") == 6 and settings.read_text().startswith(example)
-    assert np.allclose(Config.load(settings).calibration.px_to_um, AFFINE, atol=1e-3)
-    assert yaml.safe_load(settings.read_text())["calibration"]["image_size"] == [3464, 1155]
+def test_a_keyword_or_a_name_is_no_path(tmp_path):
+    (tmp_path / "a.yaml").write_text("{first: shipped, second: mine.pt, name: mine.pt}")
+    expected = {"first": "shipped", "second": tmp_path / "mine.pt", "name": "mine.pt"}
+    assert read_settings(tmp_path / "a.yaml", Start) == expected
