@@ -1,12 +1,12 @@
 """The `slidescout` command. Each command imports what it needs, so that none waits for another's libraries."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
 from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
+from slidescout.data.export_formats import ExportFormat
 from slidescout.errors import BadRequest, BadSettings, printable
 from slidescout.limits import DEFAULT_ENDPOINT
 
@@ -21,13 +21,6 @@ _RELOAD_TIMEOUT_SECONDS = 30  # it waits its turn, and then loads a model
 _POINTS_THAT_ALWAYS_FIT = 3
 
 
-class Export(StrEnum):
-    MICRO_MANAGER = "micro-manager"
-    USEQ = "useq"
-    SQUID = "squid"
-    QUPATH = "qupath"
-
-
 @app.command()
 @reporting_errors
 def plan(
@@ -36,7 +29,7 @@ def plan(
     config: ConfigFile = None,
     um_per_px: Annotated[float | None, Option(help="The scale. Without it, the short side is taken as 25 mm.")] = None,
     profile: Annotated[str, Option(help="default, pale, fast, everything, or one from the settings.")] = "default",
-    export: Annotated[list[Export] | None, Option(help="Also write this format; may be repeated.")] = None,
+    export: Annotated[list[ExportFormat] | None, Option(help="Also write this format; may be repeated.")] = None,
     barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,
     corrections: Annotated[Path | None, Option(help="QuPath GeoJSON of areas to add or exclude.")] = None,
 ) -> None:
@@ -61,7 +54,7 @@ def plan(
         "corrections": read_json(corrections) if corrections else [],
     }
     options = validated(PlanOptions, asked, "options")
-    formats: list[Any] = [name.value for name in export or []]
+    formats = export or []
     settings.profile(profile)  # a mistyped name is one error, not one for each image
     check_exports(formats, settings)
     out.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,10 @@
 """The formats that a plan can be exported in."""
 
-from typing import Literal
+from enum import StrEnum
 
-ExportFormat = Literal["micro-manager", "useq", "squid", "qupath"]
+
+class ExportFormat(StrEnum):
+    MICRO_MANAGER = "micro-manager"
+    USEQ = "useq"
+    SQUID = "squid"
+    QUPATH = "qupath"

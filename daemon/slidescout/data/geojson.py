@@ -2,9 +2,19 @@
 
 from typing import Any, NamedTuple
 
-_EXCLUDING = ("exclude", "ignore*", "ignore")
-_ADDING = ("add", "tissue", "")
-EXPORTED = "SlideScout "  # what the qupath export wrote, and an operator's file may still hold
+from slidescout.data.record import Point
+
+EXPORTED = "SlideScout "
+"""Begins the classes that the qupath export writes, which an operator's file may still hold."""
+PIXEL_CENTRE = 0.5
+"""QuPath counts from the first pixel's corner, and plans from its centre."""
+
+_ACTIONS = {"add": "add", "tissue": "add", "exclude": "exclude", "ignore": "exclude", "ignore*": "exclude"}
+_LONGEST_QUOTE = 40
+
+Ring = list[Point]
+Polygon = list[Ring]
+"""The outer ring, then the holes."""
 
 
 class Shape(NamedTuple):
@@ -12,8 +22,9 @@ class Shape(NamedTuple):
     """The feature's classification, else its name, else empty."""
     kind: str
     """The GeoJSON geometry type."""
-    polygons: list[list[list[tuple[float, float]]]]
-    """Each polygon is its outer ring, then its holes. The origin is the image's top-left corner."""
+    polygons: list[Polygon]
+    """The origin is the image's top-left corner."""
+    is_classified: bool
 
 
 def is_geojson(data: Any) -> bool:
@@ -24,36 +35,60 @@ def is_geojson(data: Any) -> bool:
 def read_shapes(data: Any) -> list[Shape]:
     """The features of a FeatureCollection, a list of features, or one feature. Raises ValueError."""
     try:
-        return [_shape(feature) for feature in (data if isinstance(data, list) else data.get("features", [data]))]
+        features = data if isinstance(data, list) else data.get("features", [data])
+        return [_shape(feature) for feature in features]
     except (AttributeError, KeyError, TypeError, IndexError, ValueError, OverflowError):
         raise ValueError("not GeoJSON features with a geometry each, as QuPath exports them") from None
 
 
 def _shape(feature: dict[str, Any]) -> Shape:
-    properties, geometry = feature.get("properties") or {}, feature["geometry"]
-    label = properties.get("classification") or properties.get("name") or ""
-    if isinstance(label, dict):
-        label = label.get("name") or ": ".join(label["names"])
-    kind = str(geometry["type"])
-    polygons = {"Polygon": [geometry.get("coordinates")], "MultiPolygon": geometry.get("coordinates")}.get(kind, [])
-    if not all(polygons):
-        raise ValueError
-    return Shape(str(label), kind, [[[(float(p[0]), float(p[1])) for p in ring] for ring in one] for one in polygons])
+    properties = feature.get("properties") or {}
+    classification = properties.get("classification")
+    if classification and isinstance(classification, dict):
+        classification = classification.get("name") or ": ".join(classification["names"])
+    label = classification or properties.get("name") or ""
+    geometry = feature["geometry"]
+    return Shape(str(label), str(geometry["type"]), _polygons(geometry), is_classified=bool(classification))
+
+
+def _polygons(geometry: dict[str, Any]) -> list[Polygon]:
+    if geometry["type"] == "Polygon":
+        return [_polygon(geometry["coordinates"])]
+    if geometry["type"] == "MultiPolygon":
+        return [_polygon(rings) for rings in geometry["coordinates"]]
+    return []
+
+
+def _polygon(rings: list[Any]) -> Polygon:
+    if not rings:
+        raise ValueError("a polygon has no outline")
+    return [[(float(x), float(y)) for x, y, *_ in ring] for ring in rings]
 
 
 def corrections_from(data: Any) -> list[dict[str, Any]]:
     """Features classed Exclude or Ignore* are left out of the scan; Add, Tissue and unclassified ones join it."""
     corrections = []
-    for label, kind, polygons in read_shapes(data):
-        name = label.strip().lower()
-        if label.startswith(EXPORTED):
+    for shape in read_shapes(data):
+        if shape.label.startswith(EXPORTED):
             continue
-        if name not in _ADDING + _EXCLUDING:
-            raise ValueError(f"corrections: the class {label[:40]!r} is neither Add nor Exclude")
-        if not polygons:
-            raise ValueError(f"corrections: a {kind[:40]} has no area; draw a polygon")
-        for polygon in polygons:
-            outline, *holes = ([(x - 0.5, y - 0.5) for x, y in ring] for ring in polygon)
-            action = "exclude" if name in _EXCLUDING else "add"
+        action = _action(shape)
+        if not shape.polygons:
+            raise ValueError(f"corrections: a {shape.kind[:_LONGEST_QUOTE]} has no area; draw a polygon")
+        for polygon in shape.polygons:
+            outline, *holes = [_from_pixel_centre(ring) for ring in polygon]
             corrections.append({"action": action, "outline_px": outline, "holes_px": holes})
     return corrections
+
+
+def _action(shape: Shape) -> str:
+    """A name is free text, so it counts only where it is one of the classes."""
+    label = shape.label.strip().lower()
+    if label in _ACTIONS:
+        return _ACTIONS[label]
+    if shape.is_classified and label:
+        raise ValueError(f"corrections: the class {shape.label[:_LONGEST_QUOTE]!r} is neither Add nor Exclude")
+    return "add"
+
+
+def _from_pixel_centre(ring: Ring) -> Ring:
+    return [(x - PIXEL_CENTRE, y - PIXEL_CENTRE) for x, y in ring]

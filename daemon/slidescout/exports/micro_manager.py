@@ -17,20 +17,26 @@ def _array(kind: str, *values: object) -> dict[str, object]:
 
 
 def encode(stops: list[Stop], scanner: Scanner) -> bytes:
-    device = _scalar("STRING", scanner.xy_device)
-    positions = (
-        {
-            "Label": _scalar("STRING", stop.name),
-            "DefaultXYStage": device,
-            "DefaultZStage": _scalar("STRING", ""),
-            "GridRow": _scalar("INTEGER", stop.row),
-            "GridCol": _scalar("INTEGER", stop.column),
-            "Properties": _scalar("PROPERTY_MAP", {}),
-            "DevicePositions": _array(
-                "PROPERTY_MAP", {"Device": device, "Position_um": _array("DOUBLE", stop.x_um, stop.y_um)}
-            ),
-        }
-        for stop in stops
-    )
-    header = {"encoding": "UTF-8", "format": "Micro-Manager Property Map", "major_version": 2, "minor_version": 0}
-    return json.dumps({**header, "map": {"StagePositions": _array("PROPERTY_MAP", *positions)}}).encode()
+    positions = [_position(stop, scanner.xy_device) for stop in stops]
+    document = {
+        "encoding": "UTF-8",
+        "format": "Micro-Manager Property Map",
+        "major_version": 2,
+        "minor_version": 0,
+        "map": {"StagePositions": _array("PROPERTY_MAP", *positions)},
+    }
+    return json.dumps(document).encode()
+
+
+def _position(stop: Stop, xy_device: str) -> dict[str, object]:
+    device = _scalar("STRING", xy_device)
+    device_position = {"Device": device, "Position_um": _array("DOUBLE", stop.x_um, stop.y_um)}
+    return {
+        "Label": _scalar("STRING", stop.name),
+        "DefaultXYStage": device,
+        "DefaultZStage": _scalar("STRING", ""),
+        "GridRow": _scalar("INTEGER", stop.row),
+        "GridCol": _scalar("INTEGER", stop.column),
+        "Properties": _scalar("PROPERTY_MAP", {}),
+        "DevicePositions": _array("PROPERTY_MAP", device_position),
+    }

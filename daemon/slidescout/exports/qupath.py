@@ -1,45 +1,60 @@
 """QuPath GeoJSON, in preview pixels from the image's top-left corner."""
 
 import json
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from slidescout.data.geojson import EXPORTED
+from slidescout.data.geojson import EXPORTED, PIXEL_CENTRE
 from slidescout.data.plan import Plan
+from slidescout.exports.stops import blank_name, region_name, tile_name
 from slidescout.imaging.geometry import box_corners, transform
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Affine, Points
 
 SUFFIX = ".qupath.geojson"
 _COLOURS = {"region": (0, 170, 60), "tile": (40, 100, 230), "focus point": (255, 200, 0), "blank field": (0, 205, 215)}
 
 
+class _Annotation(NamedTuple):
+    kind: str
+    name: str
+    points_um: Points
+    geometry: Literal["Polygon", "MultiPoint"] = "Polygon"
+
+
 def encode(plan: Plan) -> bytes:
-    to_px, features = cv2.invertAffineTransform(np.array(plan.px_to_um)), []
-
-    def add(kind: str, name: str, geometry: str, um: Array) -> None:
-        points = (transform(to_px, um) + 0.5).round(2).tolist()
-        properties = {
-            "objectType": "annotation",
-            "name": name,
-            "classification": {"name": EXPORTED + kind, "color": _COLOURS[kind]},
-        }
-        coordinates = [[*points, points[0]]] if geometry == "Polygon" else points
-        features.append(
-            {"type": "Feature", "geometry": {"type": geometry, "coordinates": coordinates}, "properties": properties}
-        )
-
-    for region in plan.regions:
-        add("region", f"R{region.id}", "Polygon", np.array(region.outline_um))
-        for index, corners in enumerate(box_corners(region.tiles_um, plan.field_um)):
-            add("tile", f"R{region.id}-T{index}", "Polygon", corners)
-        if region.focus_points:
-            add(
-                "focus point",
-                f"R{region.id}-F",
-                "MultiPoint",
-                np.array([(p.x_um, p.y_um) for p in region.focus_points]),
-            )
-    for index, corners in enumerate(box_corners([(b.x_um, b.y_um) for b in plan.compensation], plan.field_um)):
-        add("blank field", f"B{index}", "Polygon", corners)
+    um_to_px = np.asarray(cv2.invertAffineTransform(np.array(plan.px_to_um)), np.float64)
+    features = [_feature(annotation, um_to_px) for annotation in _annotations(plan)]
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()
+
+
+def _annotations(plan: Plan) -> Iterator[_Annotation]:
+    for region in plan.regions:
+        yield _Annotation("region", region_name(region), np.array(region.outline_um))
+        for index, corners_um in enumerate(box_corners(region.tiles_um, plan.field_um)):
+            yield _Annotation("tile", tile_name(region, index), corners_um)
+        if region.focus_points:
+            points_um = np.array([(point.x_um, point.y_um) for point in region.focus_points])
+            yield _Annotation("focus point", f"{region_name(region)}-F", points_um, "MultiPoint")
+    blanks_um = [(blank.x_um, blank.y_um) for blank in plan.compensation]
+    for index, corners_um in enumerate(box_corners(blanks_um, plan.field_um)):
+        yield _Annotation("blank field", blank_name(index), corners_um)
+
+
+def _feature(annotation: _Annotation, um_to_px: Affine) -> dict[str, Any]:
+    from_corner_px = transform(um_to_px, annotation.points_um) + PIXEL_CENTRE
+    coordinates = from_corner_px.round(2).tolist()
+    if annotation.geometry == "Polygon":
+        closed_ring = [*coordinates, coordinates[0]]
+        coordinates = [closed_ring]
+    return {
+        "type": "Feature",
+        "geometry": {"type": annotation.geometry, "coordinates": coordinates},
+        "properties": {
+            "objectType": "annotation",
+            "name": annotation.name,
+            "classification": {"name": EXPORTED + annotation.kind, "color": _COLOURS[annotation.kind]},
+        },
+    }

@@ -4,8 +4,13 @@ from slidescout.exports.stops import Stop
 from slidescout.settings.scanner import Scanner
 
 SUFFIXES = (".squid.csv", ".squid-focus.csv", ".squid-blank.csv")
+_UM_PER_MM = 1000
 
 
 def encode(stops: list[Stop], scanner: Scanner) -> bytes:
-    rows = (f"{stop.group},{stop.x_um / 1000:.5f},{stop.y_um / 1000:.5f}\n" for stop in stops)
-    return ("region,x (mm),y (mm)\n" + "".join(rows)).encode()
+    lines = ["region,x (mm),y (mm)\n"]
+    for stop in stops:
+        x_mm = stop.x_um / _UM_PER_MM
+        y_mm = stop.y_um / _UM_PER_MM
+        lines.append(f"{stop.group},{x_mm:.5f},{y_mm:.5f}\n")
+    return "".join(lines).encode()

@@ -9,6 +9,5 @@ SUFFIXES = (".useq.json", ".useq-focus.json", ".useq-blank.json")
 
 
 def encode(stops: list[Stop], scanner: Scanner) -> bytes:
-    return json.dumps(
-        {"stage_positions": [{"x": stop.x_um, "y": stop.y_um, "name": stop.name} for stop in stops]}
-    ).encode()
+    positions = [{"x": stop.x_um, "y": stop.y_um, "name": stop.name} for stop in stops]
+    return json.dumps({"stage_positions": positions}).encode()

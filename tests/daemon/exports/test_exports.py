@@ -8,8 +8,9 @@ import useq
 
 from helpers import blanks_of, discs, plan_of, points_of, tiles_of
 from slidescout import Config
-from slidescout.errors import BadSettings
-from slidescout.exports import export
+from slidescout.data.export_formats import ExportFormat
+from slidescout.errors import BadRequest, BadSettings
+from slidescout.exports import SUFFIXES, export
 
 SETTINGS = {
     "calibration": {"px_to_um": [[1.7, 50, -300], [50, -1.7, 900]], "image_size": [1000, 500]},
@@ -50,9 +51,22 @@ def test_an_empty_plan_gives_no_acquisition():
     assert ".useq.json" not in export(plan_of({"tissue": TISSUE & False}, **SETTINGS), "useq", Config(**SETTINGS))
 
 
-def test_a_stage_is_never_driven_by_preview_coordinates():
+@pytest.mark.parametrize("name", ["useq", "squid", "micro-manager"])
+@pytest.mark.parametrize("settings", [{}, SETTINGS])
+def test_a_stage_is_never_driven_by_preview_coordinates(name, settings):
     with pytest.raises(BadSettings, match="calibrat"):
-        export(plan_of({"tissue": TISSUE}), "squid", Config())
+        export(plan_of({"tissue": TISSUE}), name, Config(**settings))
+
+
+@pytest.mark.parametrize("name", ExportFormat)
+def test_every_format_writes_files_that_a_later_answer_withdraws(name):
+    suffixes = export(plan_of({"tissue": TISSUE}, **SETTINGS), name, Config(**SETTINGS)).keys()
+    assert suffixes and suffixes <= set(SUFFIXES)
+
+
+def test_an_unknown_format_is_named():
+    with pytest.raises(BadRequest, match=r"'sqid'.*squid"):
+        export(plan_of({"tissue": TISSUE}, **SETTINGS), "sqid", Config(**SETTINGS))
 
 
 def test_qupath_gets_valid_shapes_in_pixels_and_they_can_come_back_with_corrections():
