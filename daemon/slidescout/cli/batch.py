@@ -10,7 +10,7 @@ from slidescout.data.export_formats import ExportFormat
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Plan
 from slidescout.errors import SlideScoutError, describe
-from slidescout.files.decode import check_bytes
+from slidescout.files.read import read_encoded
 from slidescout.planner import Planner
 from slidescout.results import answers
 from slidescout.service.slides import plan_file
@@ -45,10 +45,9 @@ class Batch:
             pool.shutdown(cancel_futures=True)
 
     def _answer(self, image: Path) -> Plan:
-        size_bytes = image.stat().st_size  # a mistyped path ends here, and costs no earlier answer
+        image.stat()  # a mistyped path ends here, and costs no earlier answer
         try:
-            check_bytes(size_bytes)
-            planned = plan_file(self.planner, image.read_bytes(), self.options, self.formats)
+            planned = plan_file(self.planner, read_encoded(image), self.options, self.formats)
         except (SlideScoutError, OSError):
             answers.withdraw(self.out, image.name)  # an older plan may be of another picture
             raise

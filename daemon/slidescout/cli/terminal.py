@@ -2,6 +2,7 @@
 
 import functools
 import io
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a file name must not end a batch
+        for decoder in ("tifffile", "imagecodecs"):  # a damaged file is reported once, by us
+            logging.getLogger(decoder).setLevel(logging.CRITICAL)
         try:
             command(*args, **kwargs)
         except (SlideScoutError, OSError) as error:

@@ -120,7 +120,9 @@ def _is_border(lit: Mask, first_row: int, last_row: int) -> bool:
         return matches_other_border and _is_upright_glass(lit, first_row, last_row)
     height = last_row + 1 - first_row
     narrowest, widest = _SLIDE_ASPECTS
-    is_slide_shaped = any(narrowest <= length / height <= widest for length in (_lit_width(lit), frame_columns))
+    has_surround = first_row > 0  # else what is black at one side is the label, and part of the slide's length
+    lengths = (frame_columns, _lit_width(lit)) if has_surround else (frame_columns,)
+    is_slide_shaped = any(narrowest <= length / height <= widest for length in lengths)
     return matches_other_border or is_slide_shaped
 
 

@@ -1,86 +1,56 @@
-import io
 import struct
+import sys
 
 import cv2
 import numpy as np
 import pytest
-import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
-from slidescout.data.raw import RawFormat
+from helpers import run
+from picture_files import GREY, GREY_AS_RGB, RGB, by_pillow, deep, tiff
 from slidescout.errors import BadImage, SlideScoutError, TooLarge
-from slidescout.files.decode import decode
-from slidescout.files.pixels import to_rgb8
-from slidescout.files.raw import unpack
+from slidescout.files import decode, read_preview, to_rgb8
 
-RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8), (200, 120))
-RGB[0, :40] = 255
-GREY = np.dstack([RGB[..., 1]] * 3)
-
-
-def saved(pixels, kind, **options):
-    buffer = io.BytesIO()
-    if kind == "tifffile":
-        tifffile.imwrite(buffer, pixels, **options)
-    else:
-        (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, kind, **options)
-    return buffer.getvalue()
+FILES = {
+    **{kind: by_pillow(RGB, kind) for kind in ("PNG", "JPEG", "TIFF", "BMP")},
+    "JPEG with restarts": by_pillow(RGB, "JPEG", restart_marker_rows=1),
+    "LZW": tiff(RGB, compression="lzw", rowsperstrip=8),
+    "deep TIFF": tiff(deep(RGB), compression="zlib", rowsperstrip=8),
+    "tiled JPEG TIFF": tiff(RGB, compression="jpeg", tile=(64, 64)),
+}
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
-def test_lossless_formats_give_the_same_pixels(kind):
-    assert (decode(saved(RGB, kind)) == RGB).all()
-    assert (decode(saved(RGB[..., 1], kind)) == GREY).all()
-    palette = Image.fromarray(RGB).quantize(64)
-    assert (decode(saved(palette, kind)) == np.asarray(palette.convert("RGB"))).all()
-
-
-@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
-def test_jpeg_in_each_colour_space(mode):
+@pytest.mark.parametrize("mode", ["RGB", "L", "P", "1"])
+def test_lossless_formats_give_the_same_pixels(kind, mode):
     picture = Image.fromarray(RGB).convert(mode)
-    got = decode(saved(picture, "JPEG", quality=98, subsampling=0, progressive=True))
-    assert np.abs(got.astype(int) - np.asarray(picture.convert("RGB"))).mean() < 3
+    assert np.array_equal(decode(by_pillow(picture, kind)), picture.convert("RGB"))
 
 
 @pytest.mark.parametrize("bits", [10, 12, 14, 16])
-def test_deep_samples_keep_their_brightness(bits):
-    deep = (RGB / 255 * (2**bits - 1)).round().astype(np.uint16)
-    assert (decode(cv2.imencode(".png", deep[..., ::-1])[1].tobytes()) == RGB).all()
-    for order in "<>":
-        assert (decode(saved(deep, "tifffile", byteorder=order)) == RGB).all()
-        assert (decode(saved(deep[..., 1], "tifffile", byteorder=order)) == GREY).all()
-
-
-def test_a_hot_pixel_does_not_darken_a_twelve_bit_frame():
-    deep = GREY[..., 0].astype(np.uint16) * 16
-    deep[7, 7] = 65535
-    assert np.median(np.abs(to_rgb8(deep).astype(int) - GREY)) <= 1
+def test_a_deep_png_keeps_its_brightness(bits):
+    _, data = cv2.imencode(".png", deep(RGB[..., ::-1], bits))
+    assert np.array_equal(decode(data.tobytes()), RGB)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])
-def test_transparent_pixels_are_glass(kind):
-    rgba = np.dstack([RGB, np.full(RGB.shape[:2], 255, np.uint8)])
-    rgba[:50] = 0
-    got = decode(saved(rgba, kind))
-    assert (got[:50] == 255).all() and (got[50:] == RGB[50:]).all()
+@pytest.mark.parametrize(("colour", "expected"), [(RGB, RGB), (GREY, GREY_AS_RGB)])
+def test_transparent_pixels_are_glass(kind, colour, expected):
+    with_alpha = np.dstack([colour, np.full_like(GREY, 255)])
+    with_alpha[:50] = 0
+    expected = expected.copy()
+    expected[:50] = 255
+    assert np.array_equal(decode(by_pillow(with_alpha, kind)), expected)
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_orientation_tags_never_move_pixels(orientation):
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF"])
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_orientation_tags_never_move_pixels(kind, orientation):
     exif = Image.Exif()
     exif[274] = orientation
-    tag = [(274, "H", 1, orientation, False)]
-    assert (decode(saved(RGB, "PNG", exif=exif)) == RGB).all()
-    assert (decode(saved(RGB, "JPEG", exif=exif)) == decode(saved(RGB, "JPEG"))).all()
-    for pixels, compression in ((RGB, None), (RGB, "zlib"), (RGB.astype(np.uint16) * 257, None)):
-        assert np.array_equal(decode(saved(pixels, "tifffile", extratags=tag, compression=compression)), RGB)
-
-
-FILES = {
-    **{kind: saved(RGB, kind) for kind in ("PNG", "JPEG", "TIFF", "BMP")},
-    "LZW": saved(RGB, "tifffile", compression="lzw", rowsperstrip=8),
-    "deep TIFF": saved(RGB.astype(np.uint16) * 257, "tifffile", compression="zlib", rowsperstrip=8),
-}
+    assert np.array_equal(decode(by_pillow(RGB, kind, exif=exif)), decode(FILES[kind]))
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -90,7 +60,7 @@ def test_a_cut_file_is_an_error(kind, share):
         decode(FILES[kind][: int(share * len(FILES[kind]))])
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "LZW", "deep TIFF"])
+@pytest.mark.parametrize("kind", FILES)
 def test_a_file_with_a_hole_is_an_error(kind):
     data = FILES[kind]
     with pytest.raises(BadImage, match="damaged"):
@@ -98,40 +68,78 @@ def test_a_file_with_a_hole_is_an_error(kind):
 
 
 @pytest.mark.parametrize("kind", FILES)
-def test_random_damage_gives_a_picture_or_one_of_our_errors(kind):
-    rng = np.random.default_rng(1)
-    for _ in range(150):
-        data = np.frombuffer(FILES[kind], np.uint8).copy()
-        data[rng.integers(2, 260, 3)] = rng.integers(0, 256, 3)
-        try:
-            got = decode(data.tobytes())
-        except SlideScoutError:
-            continue
-        assert got.dtype == np.uint8 and got.shape[2] == 3
+@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@given(changes=st.dictionaries(st.integers(2, 700), st.integers(0, 255), min_size=1, max_size=4))
+def test_a_damaged_header_gives_a_picture_or_one_of_our_errors(kind, changes):
+    data = bytearray(FILES[kind])
+    for position, value in changes.items():
+        data[position] = value
+    try:
+        picture = decode(bytes(data))
+    except SlideScoutError:
+        return
+    assert (picture.dtype, picture.shape[2]) == (np.uint8, 3)
 
 
-def test_a_small_file_that_claims_a_vast_image_is_refused():
-    data = bytearray(FILES["JPEG"])
-    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 30_000, 30_000)
+@pytest.mark.parametrize(
+    ("kind", "layout", "offset"),
+    [("PNG", ">II", 16), ("BMP", "<ii", 18), ("JPEG", ">HH", FILES["JPEG"].index(b"\xff\xc0") + 5)],
+)
+def test_a_small_file_that_claims_a_vast_image_is_refused(kind, layout, offset):
+    data = bytearray(FILES[kind])
+    struct.pack_into(layout, data, offset, 30_000, 30_000)
     with pytest.raises(TooLarge, match="30000 x 30000"):
         decode(bytes(data))
 
 
-def test_raw_frames():
-    size = {"width": 200, "height": 120}
-    assert (unpack(RGB[..., ::-1].tobytes(), RawFormat(format="bgr8", **size)) == RGB).all()
-    padded = np.pad(RGB.reshape(120, -1), ((0, 0), (0, 7))).tobytes()
-    assert (unpack(padded, RawFormat(format="rgb8", stride=607, **size)) == RGB).all()
-    twelve = (GREY[..., 0] / 255 * 4095).round().astype("<u2").tobytes()
-    assert (unpack(twelve, RawFormat(format="mono16", bits=12, **size)) == GREY).all()
-    with pytest.raises(BadImage, match="10 bits"):
-        unpack(twelve, RawFormat(format="mono16", bits=10, **size))
-    with pytest.raises(BadImage, match="needs 24,000"):
-        unpack(twelve, RawFormat(format="mono8", **size))
+def test_a_bmp_with_png_inside_is_called_unsupported():
+    header = bytearray(FILES["BMP"][:54])
+    struct.pack_into("<HI", header, 28, 0, 5)
+    with pytest.raises(BadImage, match="PNG inside is not supported"):
+        decode(bytes(header) + FILES["PNG"])
 
 
-def test_floats_and_thumbnails_are_refused():
-    with pytest.raises(BadImage, match="float"):
-        to_rgb8(RGB / 255)
-    with pytest.raises(BadImage, match="50 x 50"):
-        to_rgb8(RGB[:50, :50])
+@pytest.mark.parametrize(("pixels", "cause"), [(RGB / 255, "float"), (RGB[:50, :50], "50 x 50")])
+def test_an_array_that_is_no_preview_is_refused(pixels, cause):
+    with pytest.raises(BadImage, match=cause):
+        to_rgb8(pixels)
+
+
+class OwnPath:
+    def __init__(self, path):
+        self.path = path
+
+    def __fspath__(self):
+        return str(self.path)
+
+
+@pytest.mark.parametrize("spell", [str, OwnPath])
+def test_read_preview_takes_any_kind_of_path(tmp_path, spell):
+    path = tmp_path / "preview.tif"
+    path.write_bytes(FILES["TIFF"])
+    assert np.array_equal(read_preview(spell(path)), RGB)
+
+
+HOST = """
+import logging, warnings, cv2
+def state():
+    return cv2.utils.logging.getLogLevel(), logging.getLogger("tifffile").level
+before = state()
+from slidescout import Planner
+from slidescout.files import decode
+warnings.warn_explicit("from Pillow", UserWarning, "Image.py", 1, module="PIL.Image")
+print(state() == before)
+"""
+
+
+def test_importing_silences_nothing_in_the_host_program():
+    done = run(sys.executable, "-c", HOST)
+    assert (done.stdout, "from Pillow" in done.stderr) == ("True\n", True)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP", "LZW"])
+def test_the_command_reports_a_damaged_file_once(tmp_path, kind):
+    path = tmp_path / "preview.png"
+    path.write_bytes(FILES[kind][:200])
+    done = run("slidescout", "plan", path, "--out", tmp_path, check=False)
+    assert [line.partition(":")[0] for line in done.stderr.splitlines()] == ["error", "error"]
