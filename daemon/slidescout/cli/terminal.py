@@ -31,8 +31,7 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a file name must not end a batch
-        for decoder in ("tifffile", "imagecodecs"):  # a damaged file is reported once, by us
-            logging.getLogger(decoder).setLevel(logging.CRITICAL)
+        logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # a damaged file is reported once, by us
         try:
             command(*args, **kwargs)
         except (SlideScoutError, OSError) as error:

@@ -3,9 +3,7 @@
 import struct
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
+from slidescout.files.opencv_decoder import decode_with_opencv
 from slidescout.files.pixels import check_size
 from slidescout.files.refusals import damaged, unfinished, unsupported
 from slidescout.files.stalled import ZeroTail, is_stalled
@@ -46,11 +44,11 @@ def read_samples(data: bytes) -> Array:
     if header.compression in _RUN_LENGTH:
         if tail.cuts_into(len(data)):
             raise unfinished("BMP")
-        return _decode(data)
+        return decode_with_opencv(data, "BMP")
 
     if header.pixels_at + header.row_bytes * header.height > len(data):
         raise damaged("BMP", "its last rows are missing")
-    samples = _decode(data)
+    samples = decode_with_opencv(data, "BMP")
     if tail.cuts_into(len(data)):
         as_stored = samples[::-1] if header.bottom_up else samples
         zeroed = tail.pixels_of(header.pixels_at, samples.shape[:2], header.row_bytes, header.pixel_bits)
@@ -79,15 +77,3 @@ def _check_kind(header: _Header) -> None:
         raise unsupported("BMP", f"{header.pixel_bits} bits a pixel")
     if header.pixel_bits not in _PIXEL_BITS or header.compression not in _UNCOMPRESSED + _RUN_LENGTH:
         raise damaged("BMP", "its header makes no sense")
-
-
-def _decode(data: bytes) -> Array:
-    try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error:  # past its own limit on the length of a side
-        pixels = None
-    if pixels is None:
-        raise damaged("BMP", "its pixels cannot be read")
-    if pixels.ndim == 2:
-        return pixels[..., None]
-    return cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB)

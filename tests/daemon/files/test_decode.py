@@ -1,5 +1,8 @@
+import gc
 import struct
 import sys
+import tracemalloc
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -143,3 +146,17 @@ def test_the_command_reports_a_damaged_file_once(tmp_path, kind):
     path.write_bytes(FILES[kind][:200])
     done = run("slidescout", "plan", path, "--out", tmp_path, check=False)
     assert [line.partition(":")[0] for line in done.stderr.splitlines()] == ["error", "error"]
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_refused_files_leave_no_memory_behind(kind):
+    data = FILES[kind]
+    holed = data[: len(data) // 2] + data[len(data) * 3 // 4 :]
+    tracemalloc.start()
+    for _ in range(30):
+        with suppress(BadImage):
+            decode(holed)
+    gc.collect()
+    held_bytes, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held_bytes < 10 * RGB.nbytes
