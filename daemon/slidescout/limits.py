@@ -9,6 +9,7 @@ MIN_UM_PER_PX = 0.5
 MAX_UM_PER_PX = 1000.0
 MAX_FRAME_MM2 = 12_000  # room for a 102 x 76 mm slide and its holder
 MAX_FRAME_SIDE_MM = 250
+MAX_COORDINATE = 1e7  # either way, in micrometres or pixels
 MAX_TILES = 1_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_FOCUS_POINTS = 2_000

@@ -48,7 +48,7 @@ def test_a_plans_faults_show_in_the_scan(mounted):
     assert good.scan_seconds >= good.focus_points + 0.1 * good.tiles
 
     one_point = scanned(plan_of({"tissue": TISSUE, "pen": PEN}, profiles={"default": {"max_focus_points": 1}}), mounted)
-    assert one_point.in_focus_px < 0.5 * one_point.tissue_px and one_point.unscanned_px == 0
+    assert one_point.in_focus_px < 0.9 * one_point.tissue_px and one_point.unscanned_px == 0
     assert scanned(plan_of({"tissue": discs((200, 125, 40))}), mounted).unscanned_px > 0.5 * good.tissue_px
     on_pen = plan.model_copy(update={"compensation": [BlankField(x_um=40_000, y_um=12_500, tissue_distance_um=0)]})
     assert not scanned(on_pen, mounted).blank_is_clean

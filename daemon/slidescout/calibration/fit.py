@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.data.record import validated
 from slidescout.errors import BadSettings
-from slidescout.imaging.geometry import affine_scale, transform
+from slidescout.imaging.geometry import affine_scale, spread_across, transform
 from slidescout.imaging.types import Affine, Floats, Indices, Mask, Points, Size
 from slidescout.settings.camera import Calibration
 
@@ -35,10 +35,10 @@ def fit_calibration(points: dict[int, list[float]], image_size: Size) -> Fit:
 
     px_to_um = _least_squares(points_px, points_um)
     residuals_um = _residuals_um(px_to_um, points_px, points_um)
-    spread_um = _spread(points_um)
+    spread_um = spread_across(points_um)
     if residuals_um.max() > _tolerance_um(px_to_um) and spread_um > _LEAST_SPREAD_UM:
         raise BadSettings(_describe_contradiction(lines, points_px, points_um))
-    expected_spread_um = _spread(points_px) * np.linalg.norm(px_to_um[:, :2])
+    expected_spread_um = spread_across(points_px) * np.linalg.norm(px_to_um[:, :2])
     if spread_um < _LEAST_SPREAD_SHARE * expected_spread_um:
         raise BadSettings(f"{_named(lines)}: collinear on the stage but not in the image; check x_um and y_um")
 
@@ -57,7 +57,7 @@ def _check_in_image(lines: Indices, points_px: Points, image_size: Size) -> None
     if outside.any():
         width, height = image_size
         raise BadSettings(f"{_named(lines[outside])}: outside the {width} x {height} image")
-    if _spread(points_px) < _LEAST_SPREAD_PX:
+    if spread_across(points_px) < _LEAST_SPREAD_PX:
         raise BadSettings(f"{_named(lines)}: collinear in the image; add a point well off that line")
 
 
@@ -73,12 +73,6 @@ def _residuals_um(px_to_um: Affine, points_px: Points, points_um: Points) -> Flo
 
 def _tolerance_um(px_to_um: Affine) -> float:
     return _TOLERANCE_PX * affine_scale(px_to_um)
-
-
-def _spread(points: Points) -> float:
-    """The root-mean-square distance from the best line through the points."""
-    singular_values = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return float(singular_values[-1] / np.sqrt(len(points)))
 
 
 def _describe_contradiction(lines: Indices, points_px: Points, points_um: Points) -> str:
@@ -99,7 +93,7 @@ def _largest_consensus_groups(points_px: Points, points_um: Points) -> list[Mask
     groups = set()
     for triple in islice(combinations(range(count), _POINTS_OF_AN_AFFINE), _MOST_TRIPLES):
         chosen = list(triple)
-        if _spread(points_px[chosen]) >= _LEAST_SPREAD_PX:
+        if spread_across(points_px[chosen]) >= _LEAST_SPREAD_PX:
             px_to_um = _least_squares(points_px[chosen], points_um[chosen])
             inliers = _residuals_um(px_to_um, points_px, points_um) <= _tolerance_um(px_to_um)
             groups.add(tuple(inliers))

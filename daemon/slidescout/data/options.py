@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from slidescout.data.record import Record
-from slidescout.limits import MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
+from slidescout.limits import MAX_COORDINATE, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
-Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Ring = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=3)]
 
 

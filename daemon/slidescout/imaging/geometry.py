@@ -28,6 +28,13 @@ def nearest(points: Points, target: Points) -> int:
     return int(distances(points, target).argmin())
 
 
+def spread_across(points: Points) -> float:
+    """The root-mean-square distance of the points from the line that fits them best."""
+    centred = points - points.mean(axis=0)
+    least_singular_value = np.linalg.svd(centred, compute_uv=False)[-1]
+    return float(least_singular_value / math.sqrt(len(points)))
+
+
 def transform(affine: ArrayLike, points: ArrayLike) -> Points:
     matrix = np.asarray(affine)
     return np.asarray(np.asarray(points) @ matrix[:, :2].T + matrix[:, 2])

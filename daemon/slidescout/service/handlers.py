@@ -68,6 +68,6 @@ def _plan(state: State, request: PlanRequest, call: Call) -> Response:
 
 def _surface(state: State, request: SurfaceRequest, call: Call) -> Response:
     scanner = state.planner.config.scanner
-    surface = fit_surface(request.plan, request.heights, scanner.coverslip_side)
+    surface = fit_surface(request.plan, request.heights, scanner.coverslip_side, scanner.z_travel_um)
     state.activity.note_surface(call.origin, request.plan, len(request.heights))
     return Response(Reply(id=request.id, ok=True, surface=surface))

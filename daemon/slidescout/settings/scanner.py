@@ -1,5 +1,6 @@
 """The scanner's field, limits and timings."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
@@ -14,6 +15,14 @@ def _ordered(box: Box) -> Box:
     return box
 
 
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] >= limits[1]:
+        raise ValueError("a range is [lowest, highest], with lowest < highest")
+    return limits
+
+
+CoverslipSide = Literal["higher", "lower"]
+Range = Annotated[tuple[float, float], AfterValidator(_rising)]
 OrderedBox = Annotated[Box, AfterValidator(_ordered)]
 FieldSide = Annotated[float, Field(ge=20, le=30_000)]
 Overlap = Annotated[float, Field(ge=0, le=0.9)]
@@ -34,6 +43,9 @@ class Scanner(Record):
     """Every field lies wholly inside this box."""
     keep_out_um: tuple[OrderedBox, ...] = ()
     """No field enters these boxes."""
+    # Left out of a dump while it is not set, so that the hash of settings that do not use it stays what it was.
+    z_travel_um: Range | None = Field(default=None, exclude_if=lambda limits: limits is None)
+    """Every height of a focus surface lies between these two."""
     pattern: Literal["tiles", "stripes", "boxes"] = "tiles"
     order: Literal["serpentine", "one-way"] = "serpentine"
     fast_axis: Literal["x", "y"] = "x"
@@ -43,7 +55,7 @@ class Scanner(Record):
     focus_seconds: NonNegativeFloat = 1.0
     speed_um_per_s: float = Field(default=20_000, ge=1)
     """For every longer move."""
-    coverslip_side: Literal["higher", "lower"] = "higher"
+    coverslip_side: CoverslipSide = "higher"
     """Whether the top of the coverslip has a higher or a lower z than the tissue."""
     xy_device: str = "XYStage"
     """The stage's name in Micro-Manager."""
@@ -51,6 +63,10 @@ class Scanner(Record):
     @property
     def step_um(self) -> Point:
         return tile_step_um(self.field_um, self.overlap)
+
+    @property
+    def z_limits_um(self) -> tuple[float, float]:
+        return self.z_travel_um or (-math.inf, math.inf)
 
     @property
     def fast_axis_index(self) -> int:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -10,7 +10,7 @@ import zmq
 from pydantic_core import to_json
 
 from slidescout.data.plan import Plan
-from slidescout.data.surface import Height, Surface
+from slidescout.data.surface import HeightLike, Surface, as_heights
 from slidescout.errors import BadImage, BadRequest, BadSettings, NoReply, TooLarge, error_for
 from slidescout.limits import DEFAULT_ENDPOINT, MAX_IMAGE_BYTES
 from slidescout.wire.keys import use_client_key
@@ -73,9 +73,9 @@ class Client:
         assert reply.plan
         return Answer(reply.plan, dict(zip(header["want"], frames, strict=True)))
 
-    def surface(self, plan: Plan, heights: Iterable[Height | Mapping[str, float | None]]) -> Surface:
-        """A height for every tile, from those measured at the plan's focus points."""
-        reply, _ = self._ask({"op": "surface", "plan": plan, "heights": list(heights)})
+    def surface(self, plan: Plan, heights: Iterable[HeightLike]) -> Surface:
+        """A height for every tile, from those measured on the slide."""
+        reply, _ = self._ask({"op": "surface", "plan": plan, "heights": as_heights(heights)})
         assert reply.surface
         return reply.surface
 
