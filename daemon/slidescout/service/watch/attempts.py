@@ -1,6 +1,7 @@
 """Read and plan an input so that, whatever it does to the daemon, it costs only its own slide."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -39,6 +40,9 @@ class Result(NamedTuple):
     """How long the input may be in this trouble before its error file is written."""
     may_clear: bool = False
     """Whether the trouble can end while the file stays as it is. The input is then tried again and again."""
+    may_be_partial: bool = True
+    """Whether the bytes could be those of a copy in progress."""
+    planning_seconds: float = 0
 
 
 def failed(failure: Failure, source: Source, grace_seconds: float = 0, may_clear: bool = False) -> Result:
@@ -109,10 +113,13 @@ class _Attempt:
         wait([self.result], self._settings.timeout_seconds)
 
     def plan(self, content: bytes) -> Result:
-        if self._has_writer and inputs.may_have_gaps(content):
+        started = time.monotonic()
+        may_have_gaps = inputs.may_have_gaps(content)
+        if self._has_writer and may_have_gaps:
             return self._unfinished()
         planned = plan_file(self._planner, content, PlanOptions(), self._settings.exports, self.source)
-        return Result(planned.plan, self.source, planned.files)
+        seconds = time.monotonic() - started
+        return Result(planned.plan, self.source, planned.files, may_be_partial=may_have_gaps, planning_seconds=seconds)
 
     def refuse(self, _content: bytes) -> Result:
         return failed(_FATAL, self.source)

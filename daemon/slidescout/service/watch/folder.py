@@ -37,7 +37,7 @@ class WatchedFolder:
         self._backlog = Backlog()
         state.folder_backlog = self._backlog
         self._rechecks = Rechecks()
-        for name in self._ledger.latest(RECHECKED_INPUTS):
+        for name in self._ledger.latest(RECHECKED_INPUTS):  # whose events were missed while no daemon ran
             self._rechecks.add(name)
         self.worker = threading.Thread(target=self._work, name="folder", daemon=True)
         self.worker.start()
@@ -142,15 +142,16 @@ class WatchedFolder:
             return
         if self._requeue_if_changed(waiting):
             return
-        started = time.monotonic()
         result = self._attempts.run(name, waiting.version, self._changes.events.is_being_written(name))
         if self._requeue_if_changed(waiting):
             return
-        if self._outbox.deliver(waiting, result, time.monotonic() - started):
-            self._backlog.remove(name)
-            self._rechecks.add(name)
-        else:
+        if not self._outbox.deliver(waiting, result):
             self._backlog.put_off(waiting)
+            return
+        self._backlog.remove(name)
+        self._rechecks.discard(name)
+        if result.may_be_partial:
+            self._rechecks.add(name)
 
     def _requeue_if_changed(self, waiting: Waiting) -> bool:
         if version_of(self._watch, waiting.name) == waiting.version:

@@ -57,7 +57,8 @@ def is_held(path: Path) -> bool:
 
 def may_have_gaps(content: bytes) -> bool:
     """A copy whose length was set first reads as zeros wherever it has not yet been written."""
-    return _UNWRITTEN_BLOCK in content
+    block_starts = range(0, len(content), len(_UNWRITTEN_BLOCK))
+    return any(content.startswith(_UNWRITTEN_BLOCK, start) for start in block_starts)
 
 
 def _shared(path: Path) -> Path | int:

@@ -34,7 +34,7 @@ class Outbox:
         with contextlib.suppress(OSError):
             answers.withdraw(self._out, name)
 
-    def deliver(self, waiting: Waiting, result: Result, seconds: float) -> bool:
+    def deliver(self, waiting: Waiting, result: Result) -> bool:
         """Gives whether the input is finished. Raises OSError only if no input's answer could be written."""
         if waiting.seconds_waited() < result.grace_seconds:
             return False
@@ -49,9 +49,9 @@ class Outbox:
             if error.errno in _WHOLE_DISK_ERRORS:
                 raise
             stuck = failed(_stuck(waiting.name, error), result.source, GRACE_SECONDS, may_clear=True)
-            return self.deliver(waiting, stuck, seconds)
+            return self.deliver(waiting, stuck)
         if isinstance(result.outcome, Plan):
-            self._activity.note_plan("folder", result.outcome, seconds)
+            self._activity.note_plan("folder", result.outcome, result.planning_seconds)
         else:
             self._note_failure(waiting.name, result.outcome)
         return True

@@ -1,7 +1,8 @@
 """When to read answered inputs again, to see that they still hold the bytes that were answered.
 
 A file can change with no event, and with no new size or date: through a memory map, on a share that caches its
-attributes, or by a copy on Windows that sets the length first and keeps the date.
+attributes, or by a copy on Windows that sets the length first and keeps the date. Only inputs that may have done so
+are read again, since on Windows even a reader can get in a scanner's way.
 """
 
 import time
@@ -23,7 +24,6 @@ class Rechecks:
         self._inputs: dict[str, _Recheck] = {}
 
     def add(self, name: str) -> None:
-        self.discard(name)
         self._schedule(name, _FIRST_PAUSE_SECONDS)
         if len(self._inputs) > RECHECKED_INPUTS:
             oldest = next(iter(self._inputs))
