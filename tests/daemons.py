@@ -5,9 +5,12 @@ import socket
 import sys
 from contextlib import contextmanager
 
+import xxhash
 import zmq
 
-from helpers import wait_for
+from helpers import small_png, wait_for
+from slidescout.files import decode
+from slidescout.results import wait_for_plan
 from slidescout_sim.scanner.daemon import DaemonProcess
 
 
@@ -19,6 +22,35 @@ def daemon(folder, environment=None, **settings):
 def patched(code):
     """A `program` for DaemonProcess that runs this code first, to give the daemon a fault or another system's ways."""
     return [sys.executable, "-c", f"{code}\nfrom slidescout.cli import app\napp()"]
+
+
+class Watching(DaemonProcess):
+    """A daemon with a watched folder. `patch` is as for `patched`, and `service` are settings."""
+
+    def __init__(self, folder, patch="", **service):
+        settings = {"service": {"settle_seconds": 0.1, **service}}
+        super().__init__(folder, settings, watching=True, program=patched(patch))
+
+    def put(self, name, seed):
+        (self.inbox / name).write_bytes(small_png(seed))
+
+    def expect(self, name, seed):
+        self.expect_plan(name, small_png(seed))
+
+    def expect_plan(self, name, content):
+        """Wait as the docs say, and see that the answer is whole, and is of these pixels."""
+        plan = wait_for_plan(self.out, name, content)
+        assert plan.hashes.image == xxhash.xxh3_128_hexdigest(decode(content))
+        assert {".mask.png", ".overlay.jpg", ".plan.json"} == self.suffixes(name)
+
+    def expect_error(self, name):
+        path = self.out / f"{name}.error.json"
+        wait_for(path.is_file)
+        return json.loads(path.read_bytes())
+
+    def suffixes(self, name):
+        """Of the files that answer for the image."""
+        return {path.name.removeprefix(name) for path in self.out.iterdir() if path.name.startswith(f"{name}.")}
 
 
 @contextmanager

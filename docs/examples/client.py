@@ -7,9 +7,11 @@ import zmq
 
 endpoint, image = sys.argv[1:]
 with zmq.Context() as context, context.socket(zmq.REQ) as socket, open(image, "rb") as file:
-    socket.linger, socket.rcvtimeo = 0, 10_000
+    socket.linger = 0
+    socket.rcvtimeo = 10_000
     socket.connect(endpoint)
-    socket.send_multipart([json.dumps({"op": "plan", "id": "1", "want": ["mask"]}).encode(), file.read()])
+    request = {"op": "plan", "id": "1", "want": ["mask"]}
+    socket.send_multipart([json.dumps(request).encode(), file.read()])
     header, *pictures = socket.recv_multipart()
 
 reply = json.loads(header)
