@@ -38,6 +38,7 @@ def version_of(folder: Path, name: str) -> Version | None:
 
 
 def read_input(path: Path) -> bytes:
+    """Only its size can have it refused unread, so that any other error can name the very bytes."""
     with open(_shared(path), "rb") as stream:
         check_bytes(os.fstat(stream.fileno()).st_size)
         return stream.read()

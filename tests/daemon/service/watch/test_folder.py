@@ -85,6 +85,12 @@ def test_an_error_file_names_its_source_and_replaces_the_plan(watching):
     assert watching.suffixes("spoilt.png") == {".error.json"}
 
 
+def test_the_error_for_a_stalled_copy_cannot_be_taken_for_the_whole_files(watching):
+    stalled = b"II*\0".ljust(5000, b"\0")
+    (watching.inbox / "stalled.tif").write_bytes(stalled)
+    assert watching.expect_error("stalled.tif")["source"] == source_of(stalled)
+
+
 def test_a_file_past_the_limit_is_refused_unread(watching):
     with (watching.inbox / "huge.png").open("wb") as stream:
         stream.truncate(MAX_IMAGE_BYTES + 1)
