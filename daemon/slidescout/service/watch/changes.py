@@ -21,10 +21,11 @@ class FolderChanges:
         self.events = FolderEvents(folder)
         self._folder = folder
         self._inodes: dict[str, int | None] = {}
-        self._folder_identity: tuple[int, int] | None = None
+        self._folder_identity: tuple[int, int] | None = _identity(folder.stat())
         self._folder_modified_ns: int | None = None
         self._next_listing = 0.0
         self._next_sweep = 0.0
+        self.events.watch_afresh()  # before the daemon is ready, so that no writer that waits for it is missed
 
     def arrivals(self) -> list[str]:
         """New or replaced names, found by a listing when the folder itself has changed. Raises OSError."""
@@ -36,7 +37,7 @@ class FolderChanges:
             self._folder_identity = None
             self._next_sweep = 0
             raise
-        identity = (status.st_dev, status.st_ino)
+        identity = _identity(status)
         if identity != self._folder_identity:
             self.events.watch_afresh()
         elif status.st_mtime_ns == self._folder_modified_ns:
@@ -68,6 +69,10 @@ class FolderChanges:
             self._inodes = {entry.name: _inode(entry) for entry in entries if is_input(entry.name)}
         if not self.events.are_flowing():
             self.events.watch_afresh()
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
 
 
 def _inode(entry: os.DirEntry[str]) -> int | None:
