@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from slidescout.service.watch.inputs import Version
 
@@ -17,14 +17,14 @@ class Waiting:
     version: Version
     due: float
     """Times are by `time.monotonic`."""
-    since: float = field(default_factory=time.monotonic)
-    """When this version was first seen."""
+    failed_tries: int = 0
+    first_failure: float = math.inf
     has_given_way: bool = False
     reported: str | None = None
     """The message in its error file, if it has one while it is still being tried."""
 
-    def seconds_waited(self) -> float:
-        return time.monotonic() - self.since
+    def seconds_in_trouble(self) -> float:
+        return max(0, time.monotonic() - self.first_failure)
 
 
 class Backlog:
@@ -57,6 +57,8 @@ class Backlog:
 
     def put_off(self, waiting: Waiting) -> None:
         """Try it again later, and after the others."""
-        pause_seconds = max(_PAUSE_SHARE * waiting.seconds_waited(), _LEAST_PAUSE_SECONDS)
+        waiting.failed_tries += 1
+        waiting.first_failure = min(waiting.first_failure, time.monotonic())
+        pause_seconds = max(_PAUSE_SHARE * waiting.seconds_in_trouble(), _LEAST_PAUSE_SECONDS)
         waiting.due = time.monotonic() + min(pause_seconds, _MOST_PAUSE_SECONDS)
         self.move_to_back(waiting)

@@ -17,6 +17,7 @@ from slidescout.service.watch.ledger import Ledger
 from slidescout.wire.messages import Failure
 
 _WHOLE_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+_TRIES_IN_SILENCE = 4  # on Windows, a client that polls an answer holds it for a moment each time
 
 
 class Outbox:
@@ -36,10 +37,11 @@ class Outbox:
 
     def deliver(self, waiting: Waiting, result: Result) -> bool:
         """Gives whether the input is finished. Raises OSError only if no input's answer could be written."""
-        if waiting.seconds_waited() < result.grace_seconds:
+        if waiting.seconds_in_trouble() < result.grace_seconds:
             return False
         if result.may_clear:
-            self._report_meanwhile(waiting, result)
+            if waiting.failed_tries >= _TRIES_IN_SILENCE:
+                self._report_meanwhile(waiting, result)
             return False
         try:
             answers.withdraw(self._out, waiting.name)

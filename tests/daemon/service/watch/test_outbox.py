@@ -8,6 +8,18 @@ from daemons import Watching
 from helpers import wait_for
 from slidescout import Client
 
+# The first try outlasts the grace, and finds the old answer held, as a polling client holds it on Windows.
+HELD_ONCE = """
+import time
+from slidescout.results import answers
+withdraw = answers.withdraw
+def held_once(*_):
+    answers.withdraw = withdraw
+    time.sleep(2.5)
+    raise PermissionError(13, "Sharing violation")
+answers.withdraw = held_once
+"""
+
 
 @pytest.fixture(scope="module")
 def watching(tmp_path_factory):
@@ -36,6 +48,13 @@ def test_a_stuck_output_is_an_error_until_it_is_cleared(tmp_path, restart):
         (running.out / "a.png.mask.png").rmdir()
         wait_for((running.out / "a.png.plan.json").exists)
         running.expect("a.png", 1)
+
+
+def test_an_output_that_is_held_for_a_moment_is_no_error(tmp_path):
+    with Watching(tmp_path, HELD_ONCE) as running:
+        running.put("a.png", 1)
+        running.expect("a.png", 1)
+        assert "Sharing violation" not in running.log()
 
 
 def test_the_status_does_not_name_a_stuck_file(watching):
