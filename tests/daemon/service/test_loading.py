@@ -1,11 +1,13 @@
-"""Reloading the settings and the model."""
+"""Loading and reloading the settings and the model."""
 
 import signal
 
+import onnxruntime
 import pytest
 
 from helpers import run, small_png, wait_for
-from slidescout import Client, SlideScoutError
+from slidescout import Client, Config, SlideScoutError
+from slidescout.service.loading import warm_planner
 
 PNG = small_png(0)
 
@@ -17,6 +19,13 @@ def client(served):
         served.config.write_text("scanner: {field_um: [500, 400]}")
         connected.reload()
         yield connected
+
+
+def test_loading_a_model_turns_off_the_telemetry_of_windows(monkeypatch):
+    calls = []
+    monkeypatch.setattr(onnxruntime, "disable_telemetry_events", lambda: calls.append("off"))
+    warm_planner(Config())
+    assert calls
 
 
 def test_the_reload_command_applies_new_settings(served, client):
