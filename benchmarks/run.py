@@ -16,11 +16,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import Daemon, command, median_ms, show
+from slidescout.detection.label import read_barcode
 
 from slidescout import Client, Config, Planner
 from slidescout.data.options import PlanOptions
 from slidescout.data.surface import Height
-from slidescout.detection.label import read_barcode
 from slidescout.exports import export
 from slidescout.files import PLAN
 from slidescout.files.encode import encode_jpeg, encode_png

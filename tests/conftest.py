@@ -1,9 +1,10 @@
 import pytest
 
 from daemons import daemon
+from drawn import BARCODE, ordinary_slide, photographed
 from slidescout import Planner
 from slidescout.files.encode import encode_png
-from slidescout_sim.scanner.rack import Rack
+from slidescout_sim.scanner.rack import Slide
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +15,8 @@ def planner():
 @pytest.fixture(scope="session")
 def slide():
     """A drawn 4 MP slide with a section and a readable label."""
-    return next(s for s in map(Rack(5).slide, range(50)) if (s.specimen, s.look) == ("section", "back-lit"))
+    canvas = ordinary_slide(3, um_per_px=21.65, frame_mm=(75, 25))
+    return Slide("slide", "section", "back-lit", BARCODE, photographed(canvas))
 
 
 @pytest.fixture(scope="session")

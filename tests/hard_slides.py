@@ -6,15 +6,17 @@ import cv2
 import numpy as np
 
 from helpers import cells_um, lost_pieces, tiles_of
-from slidescout_sim.render import glassware, marks, specimens
+from slidescout_sim.render import marks, specimens
 from slidescout_sim.render.camera import CameraModel, photograph
 from slidescout_sim.render.canvas import Canvas
+from slidescout_sim.render.label import label
 from slidescout_sim.render.stains import DAB, HAEMATOXYLIN
 from slidescout_sim.render.texture import loop, paint, trace
 from slidescout_sim.render.tissue import DrawnTissue
 
 UM_PER_PX, SIZE = 25, (3000, 1000)
 MM = 1000 / UM_PER_PX
+SPARE_TILES = 8  # for the odd speck of dust, which weighs heavily beside a small sample
 MIDDLE = np.array([1850.0, 500])
 
 
@@ -121,7 +123,7 @@ def draw(kind, source, seed):
     look = kind(rng, canvas, source) or CameraModel(vignette=0.08)
     if kind is not all_tissue:
         canvas.lay(marks.dust(rng, MM, canvas.shape, 2))
-        glassware.label(rng, canvas, (0, 0, 20 * MM, 25 * MM), None)
+        label(rng, canvas, (0, 0, 20 * MM, 25 * MM), None)
     return replace(canvas.labelled(), image=photograph(rng, canvas.light, UM_PER_PX, look))
 
 
@@ -130,16 +132,19 @@ def tiles_needed(slide, plan):
 
 
 def check(planner, slide):
+    """No piece is lost, and the plan is narrow. A review excuses a wider scan, but not any scan."""
     plan = planner.plan(slide.image, slide.um_per_px)
+    most = {"ok": 1.5, "review": 2.5}[plan.verdict] * tiles_needed(slide, plan) + SPARE_TILES
     assert lost_pieces(slide.tissue, plan) == 0
-    assert plan.verdict == "review" or (plan.verdict == "ok" and len(tiles_of(plan)) <= 1.5 * tiles_needed(slide, plan))
+    assert len(tiles_of(plan)) <= most
 
 
 def check_turned_and_mirrored(planner, slide):
+    """Nothing turns the picture back, so this is the networks' own spread."""
     counts = []
     for turns in range(8):
         moved = slide.mapped(lambda plane, turns=turns: np.rot90(plane[::-1] if turns > 3 else plane, turns))
         plan = planner.plan(moved.image, slide.um_per_px)
         assert lost_pieces(moved.tissue, plan) == 0
         counts.append(len(tiles_of(plan)))
-    assert np.abs(np.array(counts) / counts[0] - 1).max() < 0.1, counts
+    assert max(counts) <= 1.2 * min(counts) + SPARE_TILES, counts

@@ -5,12 +5,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
 from slidescout import Config, Planner
-from slidescout.detection.detector import Detection
+from slidescout.data import ARTIFACT_KINDS
+from slidescout.detection.found import Detection
 from slidescout.detection.info import Thresholds
 from slidescout.files.encode import encode_png
 from slidescout.imaging.geometry import transform
@@ -43,18 +45,39 @@ def small_png(seed):
     return encode_png(picture)
 
 
+class ToldDetector:
+    """Reports these masks, or 8-bit scores, of 100 um cells. The glass is all that is not `not_glass`, unless given."""
+
+    network = finder = SimpleNamespace(sha256="told")
+    empty_holder = None
+
+    def __init__(self, masks):
+        nothing = np.zeros(masks["tissue"].shape, bool)
+        planes = dict.fromkeys(ARTIFACT_KINDS, nothing) | masks
+        self.glass = planes.pop("glass", ~planes["not_glass"])
+        self.glare = planes.pop("glare", nothing)
+        self.scores = {name: mask * np.uint8(255) if mask.dtype == bool else mask for name, mask in planes.items()}
+        self.darkness = self.scores.pop("darkness", np.dstack([64 + self.scores["tissue"] // 3] * 3))
+
+    def detect(self, rgb, um_per_px):
+        return Detection(
+            scores=self.scores,
+            fine_tissue=self.scores["tissue"],
+            darkness=self.darkness,
+            glass=self.glass,
+            inner_glass=self.glass,
+            glare=self.glare,
+            picture=rgb,
+            slide=None,
+            faults=[],
+            thresholds=Thresholds(),
+        )
+
+
 def told(masks, **settings):
-    """A planner whose detector reports these masks, or 8-bit scores, of 100 um cells; and a preview to give it."""
-    shape = masks["tissue"].shape
-    planes = {name: np.zeros(shape, bool) for name in ("pen", "bubble", "dirt", "edge", "not_glass")} | masks
-    scores = {name: mask * np.uint8(255) if mask.dtype == bool else mask for name, mask in planes.items()}
-    darkness = scores.pop("darkness", np.dstack([64 + scores["tissue"] // 3] * 3))
-    picture = np.full((2 * shape[0], 2 * shape[1], 3), 235, np.uint8)
-    planner = Planner(Config(**settings))
-    planner.detector.detect = lambda *_: Detection(
-        scores, scores["tissue"], darkness, picture, np.full(3, 235), Thresholds()
-    )
-    return planner, picture
+    """A planner with a `ToldDetector`, and a preview to give it."""
+    rows, columns = masks["tissue"].shape
+    return Planner(Config(**settings), ToldDetector(masks)), np.full((2 * rows, 2 * columns, 3), 235, np.uint8)
 
 
 def plan_of(masks, options=None, **settings):
@@ -96,6 +119,11 @@ def within(points, centres, size):
         band = slice(*np.searchsorted(xs, (x - half[0], x + half[0])))
         inside[order[band]] |= np.abs(ys[band] - y) <= half[1]
     return inside
+
+
+def covers(plan, mask):
+    """For each pixel of a mask, whether a tile shows it."""
+    return within(cells_um(mask, plan), tiles_of(plan), plan.field_um)
 
 
 def lost_pieces(tissue, plan):

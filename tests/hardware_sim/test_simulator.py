@@ -6,9 +6,10 @@ import pytest
 
 from daemons import daemon
 from helpers import BIN, discs, plan_of, run, wait_for
+from slidescout.data import Artifact
 from slidescout.data.plan import BlankField
 from slidescout.labelled.mask_files import read_pair
-from slidescout.labelled.slide import Artifact, Labelled
+from slidescout.labelled.slide import Labelled
 from slidescout.settings.scanner import Scanner
 from slidescout.surface.fit import fit_surface
 from slidescout_sim.render.camera import CameraModel

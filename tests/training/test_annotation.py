@@ -3,9 +3,9 @@ import pytest
 import tifffile
 
 from helpers import run
+from slidescout.data import Artifact
 from slidescout.errors import BadSettings
 from slidescout.labelled.manifest import Entry, read_manifest
-from slidescout.labelled.slide import Artifact
 from slidescout_training import read_annotation
 from slidescout_training.data.annotation import layered_tiff
 from slidescout_training.data.dataset import split

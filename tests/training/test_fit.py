@@ -10,12 +10,14 @@ import yaml
 
 from daemons import daemon
 from helpers import BIN, codes, run, wait_for
-from slidescout import Client
-from slidescout.detection.network import SHIPPED_MODEL, Network
+from slidescout import Client, Config, Planner
+from slidescout.detection import SHIPPED_FINDER, network_input
+from slidescout.detection.loading import SHIPPED_MODEL
+from slidescout.detection.network import Network
 from slidescout.errors import BadSettings
 from slidescout_sim.scanner.rack import Rack
 from slidescout_training.data.annotation import layered_tiff
-from slidescout_training.fitting.validation import network_input
+from slidescout_training.data.prepared import flattened
 from slidescout_training.model import checkpoint
 from slidescout_training.model.networks import Architecture
 from slidescout_training.recipe import SHIPPED_WEIGHTS, load_recipe
@@ -145,10 +147,29 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 
 def test_the_shipped_weights_are_the_shipped_models(slide):
     shipped, network = checkpoint.load(SHIPPED_WEIGHTS), Network(SHIPPED_MODEL)
-    image = network_input(slide.truth.at_scale(50), shipped.info)
+    image = network_input(flattened(slide.truth.at_scale(50)).image, shipped.info)[None]
     expected = shipped.net(torch.from_numpy(image))[0].sigmoid().detach().numpy()
-    assert np.abs(network(image[0]) / 255 - expected).mean() < 0.003 and SHIPPED_MODEL.stat().st_size < 5e6
+    assert np.abs(network(image[0]) / 255 - expected).mean() < 0.003
     assert network.info == shipped.info == load_recipe(None, {"preset": "shipped", "data": "d", "out": "o"}).model
+
+
+def test_the_shipped_models_are_small():
+    assert SHIPPED_MODEL.stat().st_size + SHIPPED_FINDER.stat().st_size < 15e6
+
+
+def test_export_keeps_the_scan_threshold_whose_plans_cost_least(tmp_path, data):
+    done = run("slidescout-train", "fit", recipe(tmp_path, data, epochs=1, int8=False, scan_thresholds=[0.001, 0.2]))
+    assert "scan threshold 0.2 (chosen)" in done.stdout
+    assert Network(tmp_path / "run/model.onnx").info.thresholds.scan == 0.2
+
+
+def test_a_slide_finder_is_trained_and_runs_in_the_planner(tmp_path, data, planner, slide):
+    settings = {"preset": "finder", "start_from": None, "epochs": 1, "batches": [{"size_px": [320, 128], "count": 2}]}
+    run("slidescout-train", "fit", recipe(tmp_path, data, **settings))
+    own = Planner(Config(finder_model=tmp_path / "run/model.onnx"))
+    assert own.plan(slide.truth.image, 21.65).hashes.settings != planner.plan(slide.truth.image, 21.65).hashes.settings
+    with pytest.raises(BadSettings, match="name it as finder_model"):
+        Planner(Config(model=tmp_path / "run/model.onnx"))
 
 
 def test_the_contact_sheet_is_drawn(tmp_path, data):

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from slidescout.labelled.slide import Artifact, Labelled
+from slidescout.data import Artifact
+from slidescout.labelled.slide import Labelled
 from slidescout_training import OverlayAugmenter, OverlayBank
 from slidescout_training.overlays.bank import Overlay
 from slidescout_training.overlays.settings import OverlaySettings

@@ -24,21 +24,29 @@ def _need_extra() -> None:
         raise SlideScoutError(f"training needs the 'train' extra ({missing[0]} is missing): {remedy}")
 
 
+def _in_a_line(figures: dict[str, float]) -> str:
+    return ", ".join(f"{printable(name)} {value:.4g}" for name, value in figures.items())
+
+
 @app.command()
 @reporting_errors
 def fit(
     recipe: Annotated[Path | None, Argument(help="The run's YAML file. The options override it.")] = None,
-    preset: Annotated[str | None, Option(help="fine-tune, shipped or published.", show_default="fine-tune")] = None,
+    preset: Annotated[
+        str | None, Option(help="fine-tune, shipped, finder or published.", show_default="fine-tune")
+    ] = None,
     data: Annotated[Path | None, Option(help="A folder of labelled slides.")] = None,
     out: Annotated[Path | None, Option(help="The run's folder. A run that is found there is resumed.")] = None,
     um_per_px: Scale = None,
+    start_from: Annotated[str | None, Option(help="A checkpoint, in place of the preset's start.")] = None,
 ) -> None:
     """Train a model, and export the best epoch as OUT/model.onnx."""
     _need_extra()
     from slidescout_training.fitting.run import Run, ranks
     from slidescout_training.recipe import load_recipe
 
-    settings = load_recipe(recipe, {"preset": preset, "data": data, "out": out, "um_per_px": um_per_px})
+    given = {"preset": preset, "data": data, "out": out, "um_per_px": um_per_px, "start_from": start_from}
+    settings = load_recipe(recipe, given)
     with ranks():
         run = Run(settings)
         say = print if run.rank == 0 else lambda *_, **__: None
@@ -49,9 +57,9 @@ def fit(
             say(f"resuming after epoch {run.epochs_done}")
         with progress_bar("training", run.steps, run.epochs_done * run.steps_per_epoch, run.rank == 0) as advance:
             for row in run.fit(advance):
-                say(", ".join(f"{printable(name)} {value:.4g}" for name, value in row.items()), flush=True)
+                say(_in_a_line(row), flush=True)
     if run.rank == 0:
-        print(f"best: epoch {run.best['epoch']:g}, validation IoU {run.best['iou']:.4f}")
+        print(f"best: epoch {run.best['epoch']:g}, validation cost {run.best['cost']:.4g}")
         export(settings.out)
 
 
@@ -69,8 +77,10 @@ def export(
     from slidescout_training.fitting.run_folder import export_run
 
     out = out or run / "model.onnx"
-    agreement = export_run(run, out, int8)
-    print(f"ONNX and torch differ on {agreement.flipped_share:.3%} of tissue decisions; written to {printable(out)}")
+    agreement, trials, thresholds = export_run(run, out, int8)
+    for scan, figures in trials.items():
+        print(f"scan threshold {scan:g}{' (chosen)' * (scan == thresholds.scan)}: {_in_a_line(figures)}")
+    print(f"ONNX and torch differ on {agreement.flipped_share:.3%} of their decisions; written to {printable(out)}")
 
 
 @app.command()

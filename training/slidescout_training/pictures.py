@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
+from slidescout.data import Artifact
 from slidescout.files import encode_jpeg
 from slidescout.imaging import Array, dilate, rescale, scaled_size
-from slidescout.labelled import Artifact, Labelled
-from slidescout_training.fitting.validation import Judged
+from slidescout.labelled import Labelled
+from slidescout_training.fitting.judgement import Judged
 
 
 def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
@@ -51,9 +52,9 @@ def worst_cases(judged: list[Judged]) -> bytes:
 
 
 def curves(history: list[dict[str, float]]) -> bytes:
-    """A PNG of the loss and the validation IoU by epoch."""
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    for axes, wanted in zip(figure.subplots(1, 2), ("loss", "iou"), strict=True):
+    """A PNG of the loss, and the validation cost and IoU, by epoch."""
+    figure = Figure(figsize=(14, 4), layout="constrained")
+    for axes, wanted in zip(figure.subplots(1, 3), ("loss", "cost", "iou"), strict=True):
         for name in (name for name in history[-1] if name.startswith(wanted)):
             rows = [row for row in history if name in row]
             axes.plot([row["epoch"] for row in rows], [row[name] for row in rows], marker=".", label=name)

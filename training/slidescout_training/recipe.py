@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from slidescout.data import Record, merged, validated
+from slidescout.data import ArtifactKind, Record, merged, validated
 from slidescout.detection import ModelInfo
 from slidescout.errors import BadSettings
 from slidescout.files import read_settings, read_yaml
@@ -16,8 +16,9 @@ from slidescout_training.overlays.settings import OverlaySettings, Share
 PRESETS = Path(__file__).with_name("presets")
 SHIPPED_WEIGHTS = PRESETS / "shipped.pt"
 
-Side = Annotated[int, Field(gt=0, multiple_of=64)]
-CropClass = Literal["anywhere", "tissue", "small", "pale", "pen", "bubble", "dirt", "not_glass"]
+
+Side = Annotated[int, Field(gt=0, multiple_of=32)]
+CropClass = Literal["anywhere", "tissue", "small", "pale"] | ArtifactKind
 
 
 class BatchShape(Record):
@@ -42,7 +43,7 @@ class Recipe(Record):
 
     network: Architecture = Architecture()
     model: ModelInfo
-    start_from: Literal["shipped"] | Path | None = Field(default=None, union_mode="left_to_right")
+    start_from: Literal["shipped", "imagenet"] | Path | None = Field(default=None, union_mode="left_to_right")
     int8: bool = False
     """Whether export quantises the model."""
 
@@ -64,7 +65,11 @@ class Recipe(Record):
     steps_per_epoch: PositiveInt | None = None
     """Left out, one pass over the training images."""
     patience: PositiveInt | None = None
-    """Stop after so many epochs with no better validation IoU."""
+    """Stop after so many epochs with no better validation."""
+    choose_by: Literal["plans", "iou"] = "iou"
+    """What picks the epoch: the validation plans' lost pieces, tiles, focus points and reviews; or the masks' IoU."""
+    scan_thresholds: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)
+    """Export tries each on the validation slides, and keeps the best."""
     optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: PositiveFloat = 1e-3
     decay_share: Share = 0
@@ -77,10 +82,14 @@ class Recipe(Record):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.crop_classes is None) != (self.model.input_size is not None):
+        if any(side % self.model.multiple for shape in self.batches for side in shape.size_px):
+            raise ValueError(f"each batch's size_px must be a multiple of {self.model.multiple}")
+        if not self.model.finds_slides and (self.crop_classes is None) != (self.model.input_size is not None):
             raise ValueError("crop_classes goes with model.um_per_px, and whole images with model.input_size")
         if self.model.input_size and any(shape.size_px != self.model.input_size for shape in self.batches):
             raise ValueError("each batch's size_px must equal model.input_size")
+        if self.start_from == "imagenet" and self.network.kind != "mobile":
+            raise ValueError("only the mobile network can start from imagenet")
         return self
 
 

@@ -31,14 +31,14 @@ def plan(
     profile: Annotated[str, Option(help="default, pale, fast, everything, or one from the settings.")] = "default",
     export: Annotated[list[ExportFormat] | None, Option(help="Also write this format; may be repeated.")] = None,
     barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,
-    corrections: Annotated[Path | None, Option(help="QuPath GeoJSON of areas to add or exclude.")] = None,
+    corrections: Annotated[Path | None, Option(help="Areas to add or exclude: QuPath GeoJSON, or a PNG mask.")] = None,
 ) -> None:
     """Plan the scan of each preview. Exits with 1 if any could not be planned."""
     from slidescout.cli.batch import Batch
     from slidescout.data.options import PlanOptions
     from slidescout.data.record import validated
     from slidescout.exports import check_exports
-    from slidescout.files.text import read_json
+    from slidescout.files.corrections import read_corrections
     from slidescout.planner import Planner
     from slidescout.results.inputs import find_images
     from slidescout.settings.config import Config
@@ -51,7 +51,7 @@ def plan(
         "um_per_px": um_per_px,
         "profile": profile,
         "barcode": barcode,
-        "corrections": read_json(corrections) if corrections else [],
+        "corrections": read_corrections(corrections) if corrections else [],
     }
     options = validated(PlanOptions, asked, "options")
     formats = export or []

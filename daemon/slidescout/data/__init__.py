@@ -1,5 +1,6 @@
 """Frozen records: the plan, its options, corrections and the focus surface."""
 
+from slidescout.data.artifacts import ARTIFACT_KINDS, ARTIFACTS, Artifact, ArtifactKind, artifacts_of, traits_of
 from slidescout.data.geojson import read_shapes
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import BlankField, FocusPoint, Plan, Region
@@ -8,6 +9,10 @@ from slidescout.data.source import Source
 from slidescout.data.surface import Height, Surface
 
 __all__ = [
+    "ARTIFACTS",
+    "ARTIFACT_KINDS",
+    "Artifact",
+    "ArtifactKind",
     "BlankField",
     "Box",
     "FocusPoint",
@@ -19,7 +24,9 @@ __all__ = [
     "Region",
     "Source",
     "Surface",
+    "artifacts_of",
     "merged",
     "read_shapes",
+    "traits_of",
     "validated",
 ]

@@ -1,22 +1,12 @@
 """What a caller can say about one slide, through any interface."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from slidescout.data.corrections import AnyCorrection, Correction
 from slidescout.data.record import Record
-from slidescout.limits import MAX_COORDINATE, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
-
-Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
-Ring = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=3)]
-
-
-class Correction(Record):
-    """A polygon that an operator drew on the preview."""
-
-    action: Literal["add", "exclude"]
-    outline_px: Ring
-    holes_px: list[Ring] = Field(default_factory=list)
+from slidescout.limits import MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
 
 class PlanOptions(Record):
@@ -24,8 +14,8 @@ class PlanOptions(Record):
     profile: str = Field(default="default", max_length=100)
     barcode: bool | None = None
     """Whether to read the label's code. Left out, the settings decide."""
-    corrections: list[Correction] = Field(default_factory=list, max_length=1000)
-    """Polygons to add or exclude, in order; or QuPath GeoJSON."""
+    corrections: list[AnyCorrection] = Field(default_factory=list, max_length=1000)
+    """Polygons to add or exclude, and masks, in order; or QuPath GeoJSON."""
 
     @model_validator(mode="before")
     @classmethod
@@ -38,6 +28,9 @@ class PlanOptions(Record):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
-        if sum(len(ring) for c in self.corrections for ring in (c.outline_px, *c.holes_px)) > MAX_POLYGON_POINTS:
+        polygons = [correction for correction in self.corrections if isinstance(correction, Correction)]
+        if len(self.corrections) - len(polygons) > 1:
+            raise ValueError("corrections may have one mask")
+        if sum(len(ring) for c in polygons for ring in (c.outline_px, *c.holes_px)) > MAX_POLYGON_POINTS:
             raise ValueError(f"corrections may have {MAX_POLYGON_POINTS:,} points in all")
         return self

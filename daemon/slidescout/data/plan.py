@@ -4,17 +4,14 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
+from slidescout.data.artifacts import ArtifactKind
+from slidescout.data.reasons import Reason, Verdict
 from slidescout.data.record import AffineRows, Box, Point, Record
 from slidescout.data.source import Source
 
-Verdict = Literal["ok", "review", "no_tissue", "bad_preview"]
 Specimen = Literal["section", "biopsy", "tma", "smear", "none"]
+LooksLike = Literal["tissue", "stain", "empty_ring", "glare"] | ArtifactKind
 LeftOutReason = Literal["too_small", "speck", "excluded", "out_of_reach"]
-
-
-class Reason(Record):
-    code: str
-    message: str
 
 
 class FocusPoint(Record):
@@ -50,9 +47,21 @@ class BlankField(Record):
 
 
 class FoundArtifact(Record):
-    kind: Literal["pen", "bubble", "dirt", "edge", "not_glass"]
+    kind: ArtifactKind
     bounds_um: Box
     area_mm2: float
+
+
+class Suspect(Record):
+    """Something on the glass that may be tissue, and is not plainly so."""
+
+    id: int
+    outline_um: list[Point]
+    holes_um: list[list[Point]]
+    area_mm2: float
+    looks_like: LooksLike
+    tissue_probability: float
+    decision: Literal["scanned", "listed"]
 
 
 class LeftOut(Record):
@@ -97,6 +106,7 @@ class Plan(Record):
     """Best first."""
     artifacts: list[FoundArtifact] | None
     """Null if the model does not look for them."""
+    suspects: list[Suspect] = Field(default_factory=list)
     left_out: list[LeftOut]
     barcode: Barcode | None
     estimate: Estimate

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, SupportsFloat
 
-from slidescout.data.options import Coordinate
+from slidescout.data.corrections import Coordinate
 from slidescout.data.plan import FocusPoint
 from slidescout.data.record import Record, validated
 from slidescout.errors import BadRequest

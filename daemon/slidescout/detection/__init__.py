@@ -1,7 +1,41 @@
 """From a preview to scores for tissue and for each kind of artifact."""
 
-from slidescout.detection.info import METADATA_KEY, ModelInfo, Output
+from slidescout.detection.detector import Detector
+from slidescout.detection.info import METADATA_KEY, FinderOutput, ModelInfo, Output, Thresholds
+from slidescout.detection.light import FLAT_GLASS, flatten
+from slidescout.detection.loading import SHIPPED_FINDER, load_detector
 from slidescout.detection.network import Network
-from slidescout.detection.prepare import GLASS_CODE, pad, to_model_scale, to_network_input
+from slidescout.detection.outline import CORE_INSET
+from slidescout.detection.prepare import (
+    GLASS_CODE,
+    network_input,
+    pad,
+    padded_size,
+    to_finder_input,
+    to_model_scale,
+    to_network_input,
+)
+from slidescout.detection.slide import GLASS_BORDER_UM
 
-__all__ = ["GLASS_CODE", "METADATA_KEY", "ModelInfo", "Network", "Output", "pad", "to_model_scale", "to_network_input"]
+__all__ = [
+    "CORE_INSET",
+    "FLAT_GLASS",
+    "GLASS_BORDER_UM",
+    "GLASS_CODE",
+    "METADATA_KEY",
+    "SHIPPED_FINDER",
+    "Detector",
+    "FinderOutput",
+    "ModelInfo",
+    "Network",
+    "Output",
+    "Thresholds",
+    "flatten",
+    "load_detector",
+    "network_input",
+    "pad",
+    "padded_size",
+    "to_finder_input",
+    "to_model_scale",
+    "to_network_input",
+]

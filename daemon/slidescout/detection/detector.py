@@ -1,91 +1,93 @@
-"""What is where on a preview, on a grid of cells that spans the image."""
+"""From a preview to a detection: find the slide, flatten its light, run the network, and check the picture."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from slidescout.detection.info import Thresholds
-from slidescout.detection.network import Network
-from slidescout.detection.orientation import Orientation
-from slidescout.detection.prepare import GLASS_CODE, pad, to_model_scale, to_network_input
-from slidescout.detection.skip import worth_a_look
-from slidescout.errors import BadImage
-from slidescout.imaging.colour import glass_colour
-from slidescout.imaging.resize import rescale, scaled_size, size_of
-from slidescout.imaging.types import Array
+from slidescout.detection.empty_holder import EmptyHolder
+from slidescout.detection.found import CELL_UM, Detection
+from slidescout.detection.glass import cuts_through_tissue, exact_glass
+from slidescout.detection.light import FLAT_GLASS
+from slidescout.detection.look import Look, look_at
+from slidescout.detection.network import Model
+from slidescout.detection.picture_checks import Picture, check_picture
+from slidescout.detection.prepare import to_model_scale, to_network_input
+from slidescout.detection.slide import GLASS_BORDER_UM, FoundSlide, find_slide, inner
+from slidescout.imaging import Mask, Rgb, above, rescale, rescale_mask, scaled_size, size_of
+from slidescout.limits import MAX_FRAME_SIDE_MM, SLIDE_WIDTH_UM
 
-CELL_UM = 100.0
-"""An eighth of a usual field: fine enough to place tiles, and coarse enough to plan in milliseconds."""
-
-
-@dataclass(frozen=True)
-class Detection:
-    scores: Mapping[str, Array]
-    """For each of the model's outputs, each cell's probability from 0 to 255."""
-    tissue: Array
-    """The tissue's probability at the model's own resolution, for the mask."""
-    darkness: Array
-    """Each cell's RGB as the network saw it: 64 is glass, and 255 black."""
-    picture: Array
-    """The preview at the model's scale."""
-    glass: Array
-    thresholds: Thresholds
+_PICTURE_UM = 50.0  # for a model that has no scale of its own
+_GUESSED_SIDES_UM = (30_000, 55_000, 90_000)  # a frame's short side, likeliest first
+_AGREEMENT = 0.12
 
 
 class Detector:
-    def __init__(self, network: Network, empty_holder: Array | None = None) -> None:
-        self.network, self._empty_holder = network, empty_holder
+    """Threads may share it."""
 
-    def detect(self, rgb: Array, um_per_px: float) -> Detection:
-        info = self.network.info
-        picture = to_model_scale(rgb, um_per_px, info)
-        if self._empty_holder is not None:
-            picture = _flattened(picture, self._empty_holder, size_of(rgb))
-        glass = glass_colour(picture)
-        toned = to_network_input(picture, glass)
-        turn = Orientation.upright(toned)
-        planes, stride = self._run(turn.apply(toned))
-        native = dict(zip(info.outputs, map(turn.undo, planes), strict=True))
-        width, height = size_of(native["tissue"])
-        cells = (width, height) if stride * (info.um_per_px or 0) == CELL_UM else scaled_size(rgb, um_per_px / CELL_UM)
-        scores: dict[str, Array] = {name: _to_cells(plane, cells) for name, plane in native.items()}
-        return Detection(scores, native["tissue"], rescale(toned, cells), picture, glass, info.thresholds)
+    def __init__(self, network: Model, finder: Model, empty_holder: Rgb | None = None) -> None:
+        self.network = network
+        self.finder = finder
+        self.empty_holder = None if empty_holder is None else EmptyHolder(empty_holder)
 
-    def _run(self, toned: Array) -> tuple[Array, int]:
-        """The network's planes for the whole picture, and how many pixels wide one of their cells is."""
-        info = self.network.info
-        can_skip = "not_glass" in info.outputs and info.um_per_px
-        rows, columns = worth_a_look(toned, info.multiple) if can_skip else np.s_[0:, 0:]
-        padded = pad(toned[rows, columns], info.multiple)
-        found = self.network(padded)
-        stride = len(padded) // found.shape[1]
-        width, height = (-(-side // stride) for side in size_of(toned[rows, columns]))
-        planes = np.zeros((len(found), -(-toned.shape[0] // stride), -(-toned.shape[1] // stride)), np.uint8)
-        part = planes[:, rows.start // stride :, columns.start // stride :][:, :height]
-        if can_skip:  # what was skipped is black, or else just like the last column that was looked at
-            solid = info.outputs.index("not_glass")
-            planes[solid] = 255
-            if width < part.shape[2] and toned[len(toned) // 2, -1].max() < 2 * GLASS_CODE:
-                part[solid] = found[solid, :height, width - 1 : width]
-        part[..., :width] = found[:, :height, :width]
-        return planes, stride
+    def measure_scale(self, rgb: Rgb) -> float | None:
+        """Micrometres a pixel, if a slide's outline is in view and it is of the usual width."""
+        for short_side_um in _GUESSED_SIDES_UM:
+            guess = short_side_um / min(size_of(rgb))
+            # The second look is at about the right scale, where the finder is at its best, and must agree.
+            first = self._scale_by_slide(rgb, guess)
+            second = first and self._scale_by_slide(rgb, first)
+            if first and second and abs(second / first - 1) < _AGREEMENT:
+                return second
+        return None
 
+    def _scale_by_slide(self, rgb: Rgb, guess_um_per_px: float) -> float | None:
+        if guess_um_per_px * max(size_of(rgb)) > 1000 * MAX_FRAME_SIDE_MM:
+            return None
+        slide = find_slide(self.finder, rgb, guess_um_per_px)
+        return guess_um_per_px * SLIDE_WIDTH_UM / slide.width_um if slide.width_um and slide.is_sure else None
 
-def _to_cells(plane: Array, cells: tuple[int, int]) -> Array:
-    """A finer model's smallest finds must not be averaged away."""
-    finer = max(1, round(plane.shape[1] / cells[0])), max(1, round(plane.shape[0] / cells[1]))
-    return plane if size_of(plane) == cells else cv2.resize(cv2.dilate(plane, np.ones(finer[::-1], np.uint8)), cells)
+    def detect(self, rgb: Rgb, um_per_px: float) -> Detection:
+        thresholds = self.network.info.thresholds
+        cells = scaled_size(rgb, um_per_px / CELL_UM)
+        picture = to_model_scale(rgb, um_per_px, self.network.info.um_per_px or _PICTURE_UM)
+        if self.empty_holder:
+            self.empty_holder.check_size(size_of(rgb))
+            picture = self.empty_holder.divide(picture)
 
+        slide = find_slide(self.finder, picture, um_per_px * rgb.shape[1] / picture.shape[1])
+        look = look_at(self.network, picture, cells, slide)
+        if slide.is_sure and cuts_through_tissue(slide, look, thresholds):
+            slide = replace(slide, is_sure=False)
+            look = look_at(self.network, picture, cells, slide)
+        glass = exact_glass(slide, look, thresholds)
+        return self._on_the_glass(picture, um_per_px, slide, look, glass)
 
-def _flattened(picture: Array, empty_holder: Array, frame_size: tuple[int, int]) -> Array:
-    """Divide by the empty picture, except where that is dark: there the holder is, and the quotient is noise."""
-    if size_of(empty_holder) != frame_size:
-        raise BadImage(
-            "the image is {} x {}, but the empty_holder picture is {} x {}".format(*frame_size, *size_of(empty_holder))
+    def _on_the_glass(self, picture: Rgb, um_per_px: float, slide: FoundSlide, look: Look, glass: Mask) -> Detection:
+        """Nothing is kept of what lies off it, or a label's writing would be traced as tissue, pen or dirt."""
+        thresholds = self.network.info.thresholds
+        on_glass = glass[look.window]
+        scores = {name: look.placed(plane * on_glass) for name, plane in look.scores.items()}
+        if "not_glass" in scores:
+            scores["not_glass"] |= ~glass * np.uint8(255)
+        flat = rescale(look.flat, size_of(on_glass))
+        seen = Picture(
+            raw=rescale(look.picture, size_of(on_glass)),
+            flat=cv2.cvtColor(flat, cv2.COLOR_RGB2GRAY),
+            glass=on_glass,
+            tissue=above(scores["tissue"][look.window], thresholds.mask),
+            source_um_per_px=um_per_px,
+            slide=slide,
         )
-    empty = rescale(empty_holder, size_of(picture))
-    light = glass_colour(empty)
-    table = np.where(np.arange(256)[:, None] > 0.25 * light, light / np.maximum(np.arange(256), 1)[:, None], 1)
-    return cv2.multiply(picture, cv2.LUT(empty, table.astype(np.float32)[None]), dtype=cv2.CV_8U)
+        return Detection(
+            scores=scores,
+            fine_tissue=look.fine_tissue_on(glass),
+            darkness=look.placed(to_network_input(flat, FLAT_GLASS), outside=255),
+            glass=glass,
+            inner_glass=inner(glass, GLASS_BORDER_UM / CELL_UM, slide.slides),
+            glare=glass & rescale_mask(slide.glare, look.cells),
+            picture=picture,
+            slide=slide,
+            faults=check_picture(seen),
+            thresholds=thresholds,
+        )

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Protocol
 
 import onnxruntime
 from pydantic import ValidationError
@@ -12,12 +13,20 @@ from slidescout.detection.info import METADATA_KEY, ModelInfo
 from slidescout.errors import BadSettings
 from slidescout.imaging.types import Array
 
-SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "scout.onnx"
 _MOST_THREADS = 4  # the network is too small to keep more busy
 
 
+class Model(Protocol):
+    """Takes one 8-bit image, and gives one plane of probabilities for each output."""
+
+    info: ModelInfo
+    sha256: str
+
+    def __call__(self, image: Array) -> Array: ...
+
+
 class Network:
-    """Takes 8-bit NHWC images, and gives NCHW probabilities from 0 to 255. Threads may share it."""
+    """A model in an ONNX file. Threads may share it."""
 
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()

@@ -4,32 +4,56 @@ import cv2
 import numpy as np
 
 from slidescout.detection.info import ModelInfo
-from slidescout.imaging.resize import rescale, scaled_size
-from slidescout.imaging.types import Array
+from slidescout.detection.light import FLAT_GLASS
+from slidescout.imaging.resize import rescale, scaled_size, size_of
+from slidescout.imaging.types import Array, Rgb, Size
 
 GLASS_CODE = 64
 """The value that bare glass has in the network's input."""
 OPAQUE_CODE = 248
 """About a tenth of the glass's light."""
+_DIMMEST_WHITE = 40.0
 
 
-def to_model_scale(rgb: Array, um_per_px: float, info: ModelInfo) -> Array:
-    if info.um_per_px:
-        width, height = scaled_size(rgb, um_per_px / info.um_per_px / 2)
-        return rescale(rgb, (2 * width, 2 * height))  # even, so that a half-size output spans the image exactly
-    assert info.input_size
-    width, height = info.input_size
-    return rescale(rgb, (width, height) if rgb.shape[1] >= rgb.shape[0] else (height, width))
+def to_model_scale(rgb: Rgb, um_per_px: float, model_um_per_px: float) -> Rgb:
+    width, height = scaled_size(rgb, um_per_px / model_um_per_px / 2)
+    return rescale(rgb, (2 * width, 2 * height))  # even, so that a half-size output spans the image exactly
 
 
-def to_network_input(rgb: Array, glass: Array) -> Array:
+def to_network_input(rgb: Rgb, glass: Array | float) -> Rgb:
     """Darkness relative to the glass, stretched where it is slight, so that fat survives 8-bit arithmetic."""
-    darkness = 1 - np.arange(256)[:, None] / np.maximum(glass, 16)
+    darkness = 1 - np.arange(256)[:, None] / np.broadcast_to(glass, 3)
     table = GLASS_CODE + (255 - GLASS_CODE) * np.arcsinh(darkness * 10) / np.arcsinh(10)
     return cv2.LUT(rgb, table.round().clip(0, 255).astype(np.uint8)[None])
+
+
+def network_input(flat: Rgb, info: ModelInfo) -> Rgb:
+    """From a flattened picture at the model's scale. A model of a fixed size gets it long side across."""
+    if info.input_size:
+        flat = rescale(cv2.transpose(flat) if is_upright(flat) else flat, info.input_size)
+    return pad(to_network_input(flat, FLAT_GLASS), info.multiple)
+
+
+def is_upright(image: Array) -> bool:
+    return bool(image.shape[0] > image.shape[1])
 
 
 def pad(image: Array, multiple: int) -> Array:
     """Mirror the bottom and right edges outwards: a constant border would look like the rim of a label."""
     bottom, right = -image.shape[0] % multiple, -image.shape[1] % multiple
     return cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REFLECT)
+
+
+def padded_size(image: Array, multiple: int) -> Size:
+    width, height = size_of(image)
+    return width + -width % multiple, height + -height % multiple
+
+
+def to_finder_input(rgb: Rgb, size: Size) -> Rgb:
+    """Darkness against the picture's own white, padded to that size with black."""
+    white = max(float(np.percentile(rgb[::4, ::4], 99)), _DIMMEST_WHITE)
+    darkness = (255 - np.arange(256) * (255 / white)).clip(0).astype(np.uint8)
+    width, height = size_of(rgb)
+    return cv2.copyMakeBorder(
+        cv2.LUT(rgb, darkness), 0, size[1] - height, 0, size[0] - width, cv2.BORDER_CONSTANT, value=(255, 255, 255)
+    )

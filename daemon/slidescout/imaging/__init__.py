@@ -2,9 +2,9 @@
 
 from slidescout.imaging.colour import glass_colour
 from slidescout.imaging.geometry import affine_scale, box_corners, compose, distances, stretch, transform
-from slidescout.imaging.masks import dilate, distance_inside, erode
+from slidescout.imaging.masks import above, dilate, distance_inside, erode, fill_holes, outlines
 from slidescout.imaging.pieces import pieces_of
-from slidescout.imaging.resize import rescale, rescale_labels, scaled_size, size_of
+from slidescout.imaging.resize import rescale, rescale_labels, rescale_mask, scaled_size, size_of
 from slidescout.imaging.types import Affine, Array, Floats, Grey, Indices, Mask, Points, Rgb, Scores, Size, Window
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Scores",
     "Size",
     "Window",
+    "above",
     "affine_scale",
     "box_corners",
     "compose",
@@ -26,10 +27,13 @@ __all__ = [
     "distance_inside",
     "distances",
     "erode",
+    "fill_holes",
     "glass_colour",
+    "outlines",
     "pieces_of",
     "rescale",
     "rescale_labels",
+    "rescale_mask",
     "scaled_size",
     "size_of",
     "stretch",

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array, Grey, Indices, Mask
+from slidescout.imaging.types import Array, Grey, Indices, Mask, Scores
 
 _LARGEST_KERNEL_RADIUS_PX = 12  # beyond it, the distance transform is the quicker
 _DISC_SLACK_PX = 0.45  # without it, a drawn disc has a lone pixel at each of its four ends
@@ -63,3 +63,7 @@ def enclosed(mask: Mask, reach_px: float) -> Mask:
     height, width = mask.shape
     # Closing the gaps also closed the small holes, so those are filled at full size.
     return np.asarray(fill_holes(mask) | inside[:height, :width])
+
+
+def above(scores: Scores, probability: float) -> Mask:
+    return np.asarray(scores > int(255 * probability))

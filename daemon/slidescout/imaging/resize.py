@@ -1,8 +1,9 @@
 """Resize pictures and masks."""
 
 import cv2
+import numpy as np
 
-from slidescout.imaging.types import Array, Size
+from slidescout.imaging.types import Array, Mask, Size
 
 
 def rescale(image: Array, size: Size) -> Array:
@@ -27,3 +28,10 @@ def size_of(image: Array) -> Size:
 def scaled_size(image: Array, factor: float) -> Size:
     width, height = size_of(image)
     return max(1, round(width * factor)), max(1, round(height * factor))
+
+
+def rescale_mask(mask: Mask, size: Size) -> Mask:
+    """Enlarge a mask, with smooth edges."""
+    if not mask.any():
+        return np.zeros(size[::-1], bool)
+    return np.asarray(cv2.resize(mask * np.uint8(255), size) > 127)

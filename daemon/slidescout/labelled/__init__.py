@@ -2,13 +2,12 @@
 
 from slidescout.labelled.manifest import MANIFEST, Entry, find_entries
 from slidescout.labelled.mask_files import mask_values, read_mask, read_pair, scale_of
-from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Artifact, Labelled
+from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Labelled
 
 __all__ = [
     "MANIFEST",
     "TISSUE",
     "UNSURE_TISSUE",
-    "Artifact",
     "Entry",
     "Labelled",
     "find_entries",

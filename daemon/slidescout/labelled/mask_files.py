@@ -5,11 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from slidescout.data.artifacts import Artifact
 from slidescout.errors import BadSettings
 from slidescout.files.read import read_named_preview
 from slidescout.imaging.resize import size_of
 from slidescout.imaging.types import Array
-from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Artifact, Labelled
+from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Labelled
 from slidescout.limits import SLIDE_WIDTH_UM
 
 

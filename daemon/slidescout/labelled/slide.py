@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from slidescout.data.artifacts import Artifact
 from slidescout.files.encode import encode_png
 from slidescout.files.write import write_whole
 from slidescout.imaging.colour import glass_colour
@@ -15,18 +15,6 @@ from slidescout.imaging.resize import rescale, rescale_labels, scaled_size
 from slidescout.imaging.types import Array
 
 TISSUE, UNSURE_TISSUE = 255, 128
-
-
-class Artifact(IntEnum):
-    """The values of an artifact mask. Where two overlap, the lower one is recorded."""
-
-    PEN = 1
-    BUBBLE = 2
-    DIRT = 3
-    PRINT = 4
-    EDGE = 5
-    NOT_GLASS = 6
-    UNSURE = 255
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def find_blank_candidates(masks: SlideMasks, scan: Mask, context: PlanContext) -
     cells = sampler.cells(free)
     places_um = masks.grid.to_um(cells).round(1)
 
-    tissue = sampler.near(masks.firm, PITCH_UM / 2)
+    tissue = sampler.near(masks.focusable, PITCH_UM / 2)
     if tissue.any():
         distance_um = distance_inside(~tissue)[free] * PITCH_UM
     else:  # the middle of the glass stands in for it
@@ -102,11 +102,11 @@ def find_blank_candidates(masks: SlideMasks, scan: Mask, context: PlanContext) -
 
 def _open_glass(masks: SlideMasks, scan: Mask, half_um: Floats, sampler: _Sampler, context: PlanContext) -> Mask:
     """The candidates whose field is clear of artifacts and tissue, and not in a hole or bay of the tissue."""
-    free = ~sampler.near(masks.avoid, half_um + _ARTIFACT_CLEARANCE_UM, outside=True)
-    occupied = masks.possible | scan | masks.excluded
+    free = ~sampler.near(masks.avoid | ~masks.inner_glass, half_um + _ARTIFACT_CLEARANCE_UM, outside=True)
+    occupied = masks.in_doubt | scan | masks.excluded
     free &= ~sampler.near(occupied, half_um + context.profile.blank_clearance_um)
     if free.any():
-        tissue = sampler.near(masks.likely | scan, PITCH_UM / 2)
+        tissue = sampler.near(masks.to_scan | scan, PITCH_UM / 2)
         free &= ~enclosed(tissue, _BAY_UM / PITCH_UM)
     return free
 

@@ -22,7 +22,8 @@ _FILTER_REACH_CELLS = 3  # the window keeps this much round the tissue, for the 
 # A piece of this size, with sure candidates on less than this share of it, also gets those that are fairly sure.
 _SIZEABLE_MM2 = 1.0
 _LEAST_SURE_SHARE = 0.2
-_FAIRLY_SURE_QUALITY = 0.5  # as a share of what a sure one would have
+_NEXT_BEST_QUALITY = 0.5  # as a share of what a sure one would have
+_SMALLEST_MM2 = 0.06  # a piece 0.3 mm across fills an autofocus window
 
 # A cell earns marks out of 255: for its stain, for its texture, and for lying well inside the safe area.
 _STAIN_MARKS = 110
@@ -51,37 +52,66 @@ class FocusCandidates(NamedTuple):
         )
 
 
+class _Search(NamedTuple):
+    tissue: Mask
+    avoid: Mask
+    inset_cells: float
+    clearance_cells: float
+    least_stain_codes: int = _LEAST_STAIN_CODES
+
+
 def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context: PlanContext) -> FocusCandidates:
     """Sorted by piece, and within a piece from the best down.
 
-    They lie where the network is sure. A sizeable piece with few such places also gets those where it is fairly sure,
-    since a guessed height would blur all of it, whereas the surface fit rejects a hit on the coverslip.
+    They lie where the network is sure. A piece with few such places takes the next best, since a guessed height
+    would blur all of it, whereas the surface fit rejects a hit on the coverslip.
     """
-    candidates = _best_spots(masks, pieces, masks.firm & scan, masks.avoid, context)
-    areas_mm2 = pieces.areas * masks.grid.cell_mm2
-    sure_mm2 = np.bincount(candidates.piece, minlength=len(areas_mm2)) * _BLOCK_MM2
-    lacking = (areas_mm2 >= _SIZEABLE_MM2) & (sure_mm2 < _LEAST_SURE_SHARE * areas_mm2)
-    if lacking.any():
-        tissue = masks.tissue & scan & pieces.select(lacking)
-        artifacts = reduce(np.logical_or, masks.artifacts.values(), ~masks.glass)
-        fairly_sure = _best_spots(masks, pieces, tissue, artifacts, context)
-        candidates = candidates.joined(fairly_sure._replace(quality=fairly_sure.quality * _FAIRLY_SURE_QUALITY))
+    areas_mm2 = masks.grid.areas_mm2(pieces)
+    inset_cells = 1 + masks.grid.cells(context.error_um)
+    clearance_cells = masks.grid.cells(context.profile.focus_clearance_um + context.error_um)
+    sure = _Search(masks.focusable & scan, masks.avoid, inset_cells, clearance_cells)
+    candidates = _best_spots(sure, masks, pieces, context)
+
+    def lacking() -> Mask:
+        found_mm2 = np.bincount(candidates.piece, minlength=len(areas_mm2)) * _BLOCK_MM2
+        return np.asarray(found_mm2 < _LEAST_SURE_SHARE * areas_mm2)
+
+    def next_best(chosen: Mask, search: _Search) -> FocusCandidates:
+        spots = _best_spots(
+            search._replace(tissue=search.tissue & scan & pieces.select(chosen)), masks, pieces, context
+        )
+        return spots._replace(quality=spots.quality * _NEXT_BEST_QUALITY)
+
+    artifacts = reduce(np.logical_or, masks.artifacts.values(), ~masks.glass)
+    is_sizeable = areas_mm2 >= _SIZEABLE_MM2
+    if (chosen := lacking() & is_sizeable).any():
+        candidates = candidates.joined(next_best(chosen, sure._replace(tissue=masks.tissue, avoid=artifacts)))
+    # A crumb has no inside to speak of, so its middle must do.
+    if (chosen := lacking() & ~is_sizeable & (areas_mm2 >= _SMALLEST_MM2)).any():
+        candidates = candidates.joined(next_best(chosen, sure._replace(inset_cells=0)))
+    if not len(candidates.um):
+        candidates = next_best(areas_mm2 >= _SMALLEST_MM2, _Search(masks.tissue, artifacts, 0, clearance_cells))
+    # The operator knows better than the network what is dirt, and what is too pale to see. Pen is still pen.
+    if masks.added.any() and (chosen := lacking()).any():
+        pen = masks.artifact("pen")
+        is_all_pen = not (masks.added & ~dilate(pen, clearance_cells)).any()
+        avoid = pen & ~masks.added if is_all_pen else pen
+        candidates = candidates.joined(next_best(chosen, _Search(masks.added, avoid, 0, clearance_cells, 0)))
     return candidates.at(np.lexsort((-candidates.quality, candidates.piece)))
 
 
-def _best_spots(masks: SlideMasks, pieces: Pieces, tissue: Mask, avoid: Mask, context: PlanContext) -> FocusCandidates:
+def _best_spots(search: _Search, masks: SlideMasks, pieces: Pieces, context: PlanContext) -> FocusCandidates:
     """The best cell of each block, unsorted."""
     grid = masks.grid
-    clearance_cells = grid.cells(context.profile.focus_clearance_um + context.error_um)
-    x, y, width, height = cv2.boundingRect(tissue.view(np.uint8))
-    border = int(clearance_cells) + _FILTER_REACH_CELLS
+    x, y, width, height = cv2.boundingRect(search.tissue.view(np.uint8))
+    border = int(search.clearance_cells) + _FILTER_REACH_CELLS
     left = max(0, x - border)
     top = max(0, y - border)
     window = np.s_[top : y + height + border, left : x + width + border]
 
-    well_inside = erode(tissue[window], 1 + grid.cells(context.error_um))
-    near_artifact = dilate(avoid[window], clearance_cells)
-    marks = _marks(masks.grey[window], well_inside & ~near_artifact)
+    well_inside = erode(search.tissue[window], search.inset_cells)
+    near_artifact = dilate(search.avoid[window], search.clearance_cells)
+    marks = _marks(masks.grey[window], well_inside & ~near_artifact, search.least_stain_codes)
     columns, rows = _best_in_each_block(marks, grid)
     quality = marks[rows, columns] / _ALL_MARKS
 
@@ -92,12 +122,12 @@ def _best_spots(masks: SlideMasks, pieces: Pieces, tissue: Mask, avoid: Mask, co
     return FocusCandidates(places_um, quality, piece).at(usable)
 
 
-def _marks(darkness: Grey, safe: Mask) -> Grey:
+def _marks(darkness: Grey, safe: Mask, least_stain_codes: int) -> Grey:
     """How well each cell would serve autofocus. 0 is for those that must not be used."""
     stain = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
     detail = cv2.absdiff(darkness, cv2.medianBlur(darkness, 3))
     texture = cv2.blur(detail, (3, 3))
-    usable = safe & (stain >= _LEAST_STAIN_CODES)
+    usable = safe & (stain >= least_stain_codes)
     for_looks = cv2.addWeighted(
         stain.clip(max=_FULL_STAIN_CODES),
         _STAIN_MARKS / _FULL_STAIN_CODES,

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from slidescout.data.record import Box
-from slidescout.detection.detector import CELL_UM
+from slidescout.detection.found import CELL_UM
 from slidescout.imaging.boxes import Spans
 from slidescout.imaging.geometry import compose, stretch, transform
 from slidescout.imaging.pieces import Pieces, pieces_of
@@ -58,6 +58,9 @@ class Grid:
 
     def area_mm2(self, mask: Mask) -> float:
         return int(np.count_nonzero(mask)) * self.cell_mm2
+
+    def areas_mm2(self, pieces: Pieces) -> Floats:
+        return np.asarray(pieces.areas * self.cell_mm2)
 
     def to_um(self, cells: Array) -> Points:
         return np.asarray(self.origin_um + cells * self.cell_um)

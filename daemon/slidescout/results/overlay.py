@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from slidescout.detection.label import label_cells
+from slidescout.data.artifacts import ARTIFACT_KINDS, traits_of
+from slidescout.imaging import above
 from slidescout.imaging.geometry import affine_scale, box_corners, compose, stretch, transform
 from slidescout.imaging.resize import rescale, rescale_labels, size_of
 from slidescout.imaging.types import Array
@@ -12,14 +13,10 @@ from slidescout.planner import Analysis
 
 Colour = tuple[int, int, int]
 
-HIDDEN: Colour = (72, 76, 84)
+HIDDEN = traits_of("not_glass").colour
 _TISSUE, _TILE, _FOCUS, _BLANK, _LEFT_OUT = (0, 170, 60), (40, 100, 230), (255, 225, 0), (0, 205, 215), (255, 0, 255)
-_ARTIFACTS: dict[str, Colour] = {
-    "pen": (235, 30, 30),
-    "bubble": (150, 70, 255),
-    "dirt": (255, 140, 0),
-    "edge": (140, 140, 140),
-}
+_SCANNED_SUSPECT, _LISTED_SUSPECT = (255, 0, 130), (150, 90, 40)
+_ARTIFACTS: dict[str, Colour] = {kind: traits_of(kind).colour for kind in ARTIFACT_KINDS if kind != "not_glass"}
 _VERDICTS = {
     "ok": (120, 230, 140),
     "review": (255, 200, 60),
@@ -27,8 +24,8 @@ _VERDICTS = {
     "bad_preview": (255, 110, 110),
 }
 _LONG_SIDE_PX = (1100, 2000)
-_LEAST_WIDTH_PX = 900  # room for the legend
-_FOOTER_PX = 60
+_LEAST_WIDTH_PX = 1080  # room for the legend
+FOOTER_PX = 60
 _FRACTION_BITS = 3
 
 
@@ -39,11 +36,11 @@ def draw_overlay(analysis: Analysis) -> Array:
     size = width, height
     picture = rescale(detection.picture, size).copy()
 
-    hidden = label_cells(detection)
+    hidden = detection.hidden()
     for name, colour in (*_ARTIFACTS.items(), ("tissue", _TISSUE)):
         if name in detection.scores:
             cut = detection.thresholds.mask if name == "tissue" else detection.thresholds.artifact
-            found = cv2.resize(detection.scores[name], size) > int(255 * cut)
+            found = above(cv2.resize(detection.scores[name], size), cut)
             contours, _ = cv2.findContours(found.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
             cv2.drawContours(picture, contours, -1, colour, 2 if name == "tissue" else 1)
     cover = cv2.merge([np.full((height, width), value, np.uint8) for value in HIDDEN])
@@ -52,7 +49,7 @@ def draw_overlay(analysis: Analysis) -> Array:
     um_to_px = cv2.invertAffineTransform(compose(np.array(plan.px_to_um), stretch(size, plan.image_size)))
     _draw_plan(picture, analysis, um_to_px)
     page = cv2.copyMakeBorder(
-        picture, 0, _FOOTER_PX, 0, max(0, _LEAST_WIDTH_PX - width), cv2.BORDER_CONSTANT, value=(28, 30, 34)
+        picture, 0, FOOTER_PX, 0, max(0, _LEAST_WIDTH_PX - width), cv2.BORDER_CONSTANT, value=(28, 30, 34)
     )
     _draw_footer(page[height:], analysis, 1000 * affine_scale(um_to_px))
     return page
@@ -71,8 +68,12 @@ def _draw_plan(picture: Array, analysis: Analysis, um_to_px: Array) -> None:
     outlines = [transform(um_to_px, np.array(region.outline_um)).round().astype(np.int32) for region in plan.regions]
     cv2.polylines(picture, outlines, True, _TILE, 1)
     boxes([(field.x_um, field.y_um) for field in plan.compensation], plan.field_um, _BLANK, 2)
+    for decision, colour in (("listed", _LISTED_SUSPECT), ("scanned", _SCANNED_SUSPECT)):
+        suspects = (suspect for suspect in plan.suspects if suspect.decision == decision)
+        outlines = [transform(um_to_px, np.array(suspect.outline_um)).round().astype(np.int32) for suspect in suspects]
+        cv2.polylines(picture, outlines, True, colour, 1)
     bounds = np.reshape([piece.bounds_um for piece in plan.left_out], (-1, 2, 2))
-    boxes(bounds.mean(axis=1), bounds[:, 1] - bounds[:, 0] + 400, _LEFT_OUT, 2)
+    boxes(bounds.mean(axis=1), bounds[:, 1] - bounds[:, 0] + 400, _LEFT_OUT, 1)
     for point in (point for region in plan.regions for point in region.focus_points):
         centre = transform(um_to_px, np.array([point.x_um, point.y_um])).round().astype(int).tolist()
         cv2.circle(picture, centre, 5, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
@@ -95,6 +96,8 @@ def _draw_footer(footer: Array, analysis: Analysis, px_per_mm: float) -> None:
         "focus": _FOCUS,
         "blank": _BLANK,
         **_ARTIFACTS,
+        "suspect": _SCANNED_SUSPECT,
+        "listed": _LISTED_SUSPECT,
         "left out": _LEFT_OUT,
         "hidden": HIDDEN,
     }

@@ -19,6 +19,8 @@ from slidescout.settings.service import Service
 class Config(Record):
     model: Path | None = None
     """An ONNX file from `slidescout-train export`, in place of the shipped model."""
+    finder_model: Path | None = None
+    """Likewise, in place of the shipped slide finder."""
     um_per_px: float | None = Field(default=None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
     calibration: Calibration | None = None
     empty_holder: Path | None = None

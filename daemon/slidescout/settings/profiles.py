@@ -22,7 +22,7 @@ class Profile(Record):
     min_piece_mm2: float = Field(default=0.01, ge=0)
     """Smaller pieces are listed, and not scanned."""
     speck_mm2: float = Field(default=0.05, ge=0)
-    """A smaller piece that is nowhere surely tissue, and more likely dirt, is listed and scanned only in doubt."""
+    """A smaller piece that is nowhere plainly tissue, and far from any, is listed and not scanned."""
 
     focus_spacing_um: float = Field(default=3000, ge=300, le=100_000)
     """Sections rise by several um per mm, against a depth of field of about 1 um."""
@@ -38,18 +38,18 @@ class Profile(Record):
     """So that one smudge cannot spoil them all."""
 
     doubt_margin_um: float = Field(default=400, ge=0, le=5000)
-    """Added to the margin when the plan is in doubt."""
+    """Added to the margin round a broad, faint suspect."""
     uncertain_mm2: float = Field(default=3, ge=0)
     uncertain_share: float = Field(default=0.15, ge=0)
     """Review if what may or may not be tissue exceeds both that area and this share of the tissue."""
     dirt_share: float = Field(default=0.04, ge=0, le=1)
-    """Review if dirt covers more of the glass."""
+    """Review if dirt covers more of the glass, and many crumbs of it are not scanned."""
     pen_share: float = Field(default=0.3, ge=0, le=1)
     """Review if pen covers more of the tissue."""
-    ring_mm2: float = Field(default=3, ge=0)
-    """A pen loop round this much glass marks something; smaller ones are letters."""
+    ring_mm2: float = Field(default=10, ge=0)
+    """A pen loop round this much glass marks something; smaller ones are letters and emblems."""
     stain_mm2: float = Field(default=0.15, ge=0)
-    """Review, and scan, if a patch of stain this large was not taken for tissue."""
+    """A patch of stain this large is scanned, even if it was not taken for tissue."""
 
 
 BUILT_IN: dict[str, dict[str, Any]] = {

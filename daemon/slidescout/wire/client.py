@@ -103,7 +103,7 @@ class Client:
 
     def _ask(self, header: dict[str, Any], *frames: Any) -> _Received:
         try:
-            message = [to_json({"id": secrets.token_hex(8), **header}), *frames]
+            message = [to_json({"id": secrets.token_hex(8), **header}, bytes_mode="base64"), *frames]
         except ValueError as error:
             raise BadRequest(f"the request is not plain data: {error}") from None
         for _ in range(self.retries + 1):

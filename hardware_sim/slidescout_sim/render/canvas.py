@@ -1,12 +1,14 @@
 """A slide being drawn, and the things that are laid on it."""
 
 from dataclasses import dataclass
+from enum import IntFlag
 
 import cv2
 import numpy as np
 
-from slidescout.imaging import Array
-from slidescout.labelled import Artifact, Labelled
+from slidescout.data import Artifact
+from slidescout.imaging import Array, size_of
+from slidescout.labelled import Labelled
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,31 @@ def add_artifacts(old: Array, new: Array) -> None:
     old[...] = np.minimum(old - np.uint8(1), new - np.uint8(1)) + np.uint8(1)
 
 
+class Part(IntFlag):
+    """What a pixel belongs to, besides its masks. It may be several at once."""
+
+    SLIDE = 1
+    CORE = 2
+    """The slide, less its rim: the cores of slides that touch still lie apart."""
+    LABEL = 4
+    GLARE = 8
+
+
 class Canvas:
     def __init__(self, size_px: tuple[int, int], um_per_px: float, glass: int = 255) -> None:
         self.shape = size_px[1], size_px[0]
         self.mm = 1000 / um_per_px
         """Pixels in a millimetre."""
-        self.light = np.full((*self.shape, 3), glass, np.uint8)
+        self.light: Array = np.full((*self.shape, 3), glass, np.uint8)
         self.tissue = np.zeros(self.shape, np.uint8)
         self.artifacts = np.zeros(self.shape, np.uint8)
+        self.parts = np.zeros(self.shape, np.uint8)
+
+    @classmethod
+    def of(cls, slide: Labelled) -> "Canvas":
+        canvas = cls(size_of(slide.image), slide.um_per_px)
+        canvas.lay(Stamp(slide.image, slide.tissue_labels, slide.artifacts))
+        return canvas
 
     def sheet(self) -> Array:
         return np.zeros(self.shape, np.uint8)
@@ -75,6 +94,18 @@ class Canvas:
         hidden = sheet[here] > 127
         np.copyto(self.tissue[here], 0, where=hidden)
         np.copyto(self.artifacts[here], np.uint8(Artifact.NOT_GLASS), where=hidden)
+
+    def cover_with_label(self, sheet: Array, picture: Array) -> None:
+        self.cover(sheet, picture)
+        self.record(sheet, Part.LABEL)
+
+    def record(self, sheet: Array, part: Part) -> None:
+        """Note that what lies under the 8-bit `sheet`, laid at the top left, is that part."""
+        height, width = sheet.shape
+        self.parts[:height, :width] |= (sheet > 127) * np.uint8(part)
+
+    def holds(self, part: Part) -> Array:
+        return np.asarray(self.parts & np.uint8(part) > 0)
 
     def labelled(self) -> Labelled:
         return Labelled(self.light, self.tissue, self.artifacts, 1000 / self.mm)

@@ -1,4 +1,4 @@
-"""Drawn artifacts: felt pen, bubbles, dirt and print. `mm` is the number of pixels in a millimetre."""
+"""Drawn artifacts: felt pen, bubbles and dirt. `mm` is the number of pixels in a millimetre."""
 
 import colorsys
 
@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from slidescout.data import Artifact
 from slidescout.imaging import Array
-from slidescout.labelled import Artifact
 from slidescout_sim.render.canvas import Stamp, mark
 from slidescout_sim.render.texture import (
     Shape,
@@ -21,7 +21,6 @@ from slidescout_sim.render.texture import (
     paint,
     sheet_for,
     trace,
-    turned,
     wander,
 )
 
@@ -46,7 +45,7 @@ def pen(rng: Generator, mm: float) -> Stamp:
     """A ring, an arc, a box, a stroke, a row of dots or some writing."""
     size = log_uniform(rng, 2, 11) * mm
     ring = loop(rng, size, rng.uniform(0.1, 0.5), rng.uniform(0.5, 1), rng.uniform(0.4, 1.1))
-    match rng.integers(7):
+    match rng.integers(8):
         case 0 | 1:
             return _ink(rng, mm, [ring])
         case 2:
@@ -58,8 +57,22 @@ def pen(rng: Generator, mm: float) -> Stamp:
         case 4:
             letters = range(rng.integers(1, 5))
             return _ink(rng, mm, [wander(rng, 7 * mm, 2.2) + np.array([3.2 * mm * i, 0]) for i in letters], 0.6)
+        case 5:
+            return handwriting(rng, mm)
         case _:
             return _ink(rng, mm, [wander(rng, 2 * size, rng.uniform(0.03, 0.5)) for _ in range(rng.integers(1, 3))])
+
+
+def handwriting(rng: Generator, mm: float) -> Stamp:
+    """A few letters or digits, as they are jotted beside the label."""
+    sheet = lettering(rng, log_uniform(rng, 3, 9) * mm, int(rng.integers(1, 7)))
+    rows, columns = np.indices(sheet.shape, np.float32)
+    unsteady = [place + 0.28 * mm * noise(rng, sheet.shape, 2 * mm) for place in (columns, rows)]
+    sheet = cv2.remap(sheet, unsteady[0], unsteady[1], cv2.INTER_LINEAR)
+    sheet = cv2.erode(sheet, np.ones((1 + int(rng.uniform(0, 0.05) * len(sheet)),) * 2))
+    sheet = np.ascontiguousarray(np.rot90(blur(sheet, 0.04 * mm), int(rng.integers(4))))
+    density = rng.uniform(0.6, 1.1) + 0.15 * noise(rng, sheet.shape, mm)
+    return mark(weighted(sheet, density), ink_colour(rng), Artifact.PEN, sheet > 70)
 
 
 def _ink(rng: Generator, mm: float, paths: list[Array], thinner: float = 1.0) -> Stamp:
@@ -105,7 +118,7 @@ def bubble(rng: Generator, mm: float, radius_mm: float | None = None, rimless: f
     return mark(cover, rng.uniform(0, 0.7) * rng.uniform(0.95, 1.05, 3), Artifact.BUBBLE, where)
 
 
-def _grime(rng: Generator) -> Array:
+def grime(rng: Generator) -> Array:
     """Grey, or a little brown."""
     return np.asarray(rng.uniform(0, 0.2) + np.array([1, 0.55, 0]) * (rng.uniform(0, 0.25) if chance(rng, 0.3) else 0))
 
@@ -127,12 +140,23 @@ def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
         fibre = wander(rng, log_uniform(rng, 0.3, 5) * mm, rng.uniform(0.1, 1.3)) + rng.random(2) * limits
         trace(sheet, fibre, log_uniform(rng, 0.015, 0.08) * mm, min(255, darkest * rng.uniform(0.3, 1)))
     sheet = blur(sheet, log_uniform(rng, 0.01, 0.06) * mm)
-    return mark(sheet, _grime(rng), Artifact.DIRT, sheet > 9)
+    return mark(sheet, grime(rng), Artifact.DIRT, sheet > 9)
+
+
+def tide_mark(rng: Generator, mm: float) -> Stamp:
+    """The gritty outline that a dried drop leaves."""
+    radius = log_uniform(rng, 0.5, 3.5) * mm
+    sheet, (outline,) = sheet_for([loop(rng, radius, 0.45, rng.uniform(0.35, 1))], 0.5 * mm)
+    paint(sheet, outline, rng.uniform(0, 60))
+    trace(sheet, outline, log_uniform(rng, 0.05, 0.25) * mm)
+    grit = (fractal(rng, sheet.shape, rng.uniform(0.15, 0.5) * mm, 0.9) + rng.uniform(-0.3, 0.8)).clip(0)
+    cover = weighted(sheet, grit * log_uniform(rng, 0.15, 0.9))
+    return mark(cover, grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)
 
 
 def smudge(rng: Generator, mm: float) -> Stamp:
     """A fingerprint, a wiped smear, a patch of grit or a soft blot."""
-    style = rng.integers(4)
+    style = rng.choice(4, p=(0.2, 0.35, 0.25, 0.2))
     radius = (rng.uniform(3, 7) if style == 0 else log_uniform(rng, 0.3, 3.5)) * mm
     sheet, (outline,) = sheet_for([loop(rng, radius, 0.4, rng.uniform(0.4, 1))], radius / 2)
     paint(sheet, outline)
@@ -147,37 +171,11 @@ def smudge(rng: Generator, mm: float) -> Stamp:
         streaks = noise(rng, sheet.shape, rng.uniform(0.5, 2) * mm, 0.08 * mm) + 0.7 * fractal(
             rng, sheet.shape, mm, 0.9
         )
-        pattern = streaks.clip(0) * log_uniform(rng, 0.06, 0.5)
+        pattern = streaks.clip(0) * log_uniform(rng, 0.06, 0.6)
     elif style == 2:
         grit = fractal(rng, sheet.shape, rng.uniform(0.2, 0.6) * mm, 0.9) - rng.uniform(0.6, 1.8)
         pattern = grit.clip(0) * log_uniform(rng, 0.2, 1.5)
     else:
         pattern = np.float32(log_uniform(rng, 0.02, 0.14))
     cover = weighted(sheet, pattern)
-    return mark(cover, _grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)
-
-
-def plus_sign(rng: Generator, mm: float) -> Stamp:
-    """The cross that marks a charged slide."""
-    arm, width = rng.uniform(0.7, 1.5) * mm, rng.uniform(0.25, 0.7) * mm
-    tilt = np.pi / 4 if chance(rng, 0.15) else 0
-    bar = np.array([[-arm, -width / 2], [arm, -width / 2], [arm, width / 2], [-arm, width / 2]])
-    sheet, bars = sheet_for([turned(bar, tilt), turned(bar, tilt + np.pi / 2)], width)
-    for outline in bars:
-        paint(sheet, outline)
-    return _printed(rng, blur(sheet, rng.uniform(0.02, 0.1) * mm))
-
-
-def brand(rng: Generator, mm: float) -> Stamp:
-    """A maker's name, or the ring printed on a cytology slide."""
-    if chance(rng, 0.12):
-        sheet, (ring,) = sheet_for([loop(rng, rng.uniform(3, 10) * mm, 0)], mm)
-        trace(sheet, ring, rng.uniform(0.15, 0.7) * mm)
-        return _printed(rng, sheet)
-    sheet = lettering(rng, rng.uniform(1.2, 3.5) * mm, int(rng.integers(2, 12)))
-    return _printed(rng, np.ascontiguousarray(np.rot90(sheet, int(rng.integers(4)))))
-
-
-def _printed(rng: Generator, sheet: Array) -> Stamp:
-    colour = ink_colour(rng) if chance(rng, 0.2) else log_uniform(rng, 0.02, 0.7)
-    return mark(sheet, colour, Artifact.PRINT, sheet > 50)
+    return mark(cover, grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)

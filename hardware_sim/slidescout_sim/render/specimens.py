@@ -9,8 +9,9 @@ from numpy.random import Generator
 
 from slidescout.data import Box
 from slidescout.imaging import Array
+from slidescout.labelled import TISSUE, UNSURE_TISSUE
 from slidescout_sim.render.canvas import Canvas
-from slidescout_sim.render.stains import restain
+from slidescout_sim.render.stains import EOSIN, HAEMATOXYLIN, SPECIAL_DYES, restain
 from slidescout_sim.render.texture import (
     blur,
     chance,
@@ -33,10 +34,10 @@ def somewhere(rng: Generator, area: Box, size_px: Array | float = 0.0) -> Array:
     return np.asarray(np.add(area[:2], area[2:]) / 2 + rng.uniform(-1, 1, 2) * slack)
 
 
-def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Section, most: int) -> None:
-    """Lay one cutting, or several levels of it side by side as they come off the ribbon."""
-    stamp = cutting.stamp(restain(rng, cutting.typical_density()))
-    size = np.array(cutting.tissue.shape[::-1], float)
+def _lay_levels(rng: Generator, canvas: Canvas, area: Box, piece: Section, most: int) -> None:
+    """Lay one piece, or several levels of it side by side as they come off the ribbon."""
+    stamp = piece.stamp(restain(rng, piece.typical_density()))
+    size = np.array(piece.tissue.shape[::-1], float)
     pitch = size[0] * rng.uniform(0.95, 1.5)
     count = int(np.clip((area[2] - area[0]) // pitch, 1, rng.integers(1, most + 1)))
     middle = somewhere(rng, area, size + np.array([pitch * (count - 1), 0]))
@@ -45,10 +46,10 @@ def _lay_levels(rng: Generator, canvas: Canvas, area: Box, cutting: Section, mos
 
 
 def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
-    cutting = source.section(rng, canvas.mm, log_uniform(rng, 7, 27)).worked(rng, canvas.mm)
+    piece = source.section(rng, canvas.mm, log_uniform(rng, 7, 27)).worked(rng, canvas.mm)
     if chance(rng, 0.08):
-        cutting = cutting.immunostained(rng, canvas.mm)
-    _lay_levels(rng, canvas, area, cutting.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
+        piece = piece.immunostained(rng, canvas.mm)
+    _lay_levels(rng, canvas, area, piece.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
     if chance(rng, 0.25):  # a control, or a second block, stained its own way
         _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 8)).turned(rng.uniform(0, 360)), 1)
 
@@ -59,10 +60,10 @@ def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> N
         return
     for _ in range(rng.integers(1, 4)):
         length_mm = log_uniform(rng, 1.5, 10)
-        cutting = (
+        piece = (
             wedge(rng, canvas.mm, source, length_mm) if chance(rng, 0.4) else source.section(rng, canvas.mm, length_mm)
         )
-        _lay_levels(rng, canvas, area, cutting.worked(rng, canvas.mm).turned(rng.uniform(0, 360)), 4)
+        _lay_levels(rng, canvas, area, piece.worked(rng, canvas.mm).turned(rng.uniform(0, 360)), 4)
 
 
 def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> Section:
@@ -104,7 +105,11 @@ def tma(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None
 
 def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
     """A thin film of cells that thins out towards its rim: a round liquid-based spot, or a long streak."""
-    mm, spot = canvas.mm, chance(rng, 0.5)
+    if chance(rng, 0.4):
+        cytospin(rng, canvas, area)
+        return
+    mm = canvas.mm
+    spot = chance(rng, 0.4)
     outline = loop(rng, rng.uniform(4, 9.5) * mm, 0.02) if spot else loop(rng, mm, 0.2) * (rng.uniform(11, 18), 8)
     sheet, (outline,) = sheet_for([outline], mm)
     paint(sheet, outline)
@@ -115,6 +120,36 @@ def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> No
     colour = fabric.density.mean(axis=(0, 1)) * (0.4 / max(fabric.density.mean(), 0.01))
     whole = Section((film[..., None] * colour).astype(np.float32), np.full_like(sheet, 255), np.zeros_like(sheet))
     _lay_levels(rng, canvas, area, whole.cut_to(blur(sheet, 0.12 * mm)), 1)
+
+
+def cytospin(rng: Generator, canvas: Canvas, area: Box, fewest_per_mm2: float = 25) -> None:
+    """A round spot of single cells and clumps, with bare glass between them. All of the spot is specimen."""
+    mm = canvas.mm
+    radius = log_uniform(rng, 2.4, 7) * mm
+    sheet, (outline,) = sheet_for([loop(rng, radius, 0.02)], 1.2 * mm)
+    paint(sheet, outline)
+    crowding = blur(sheet, rng.uniform(0.1, 0.5) * mm) / 255 * np.exp(0.35 * noise(rng, sheet.shape, radius))
+    per_px = log_uniform(rng, fewest_per_mm2, 150) / mm**2
+    clump_mm2 = log_uniform(rng, 6e-5, 4e-4) * rng.lognormal(0, 0.8, sheet.shape)
+    cells = (rng.poisson(per_px * crowding) * clump_mm2 * mm**2).astype(np.float32)
+    film = blur(cells, rng.uniform(0.012, 0.028) * mm) + log_uniform(rng, 0.001, 0.03) * crowding
+    colour = rng.uniform(0.4, 1) * HAEMATOXYLIN + rng.uniform(0, 0.6) * EOSIN + rng.uniform(0, 0.5)
+    rim = np.zeros_like(sheet)
+    trace(rim, outline, 0.4 * mm)
+    tissue = np.where(rim > 127, np.uint8(UNSURE_TISSUE), (sheet > 127) * np.uint8(TISSUE))
+    spot = Section((film[..., None] * colour / colour.mean()).astype(np.float32), tissue, np.zeros_like(sheet))
+    canvas.lay(spot.stamp(np.eye(3, dtype=np.float32)), somewhere(rng, area, len(sheet)))
+
+
+def clots(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
+    """Loose pieces of blood, or crumpled ones: dark and ragged, but specimen all the same."""
+    for _ in range(rng.integers(1, 4)):
+        piece = wedge(rng, canvas.mm, source, log_uniform(rng, 0.8, 4))
+        inside = cv2.blur((piece.tissue == TISSUE).astype(np.float32), (2, 2))[..., None]
+        lumps = (1 + 0.25 * fractal(rng, piece.tissue.shape, 0.6 * canvas.mm, 0.8)).clip(0.3)[..., None]
+        dye = np.array(SPECIAL_DYES["blood"]) * rng.uniform(0.8, 1.3, 3) * rng.uniform(0.8, 2.4)
+        clot = replace(piece, density=(piece.density + inside * lumps * dye).astype(np.float32))
+        canvas.lay(clot.stamp(np.eye(3, dtype=np.float32)), somewhere(rng, area))
 
 
 def shards(
@@ -128,7 +163,7 @@ def shards(
     stain *= max(1.0, 0.14 / max(typical * float(stain.sum()) / 3, 0.02))  # a crumb of fat cannot be seen
     for centre, diameter in zip(centres, diameters_mm, strict=True):
         sheet = np.zeros((side, side), np.uint8)
-        paint(sheet, loop(rng, diameter * canvas.mm / 2, 0.5, rng.uniform(0.6, 1)) + side / 2)
+        paint(sheet, loop(rng, diameter * canvas.mm / 2, rng.uniform(0.05, 0.6), rng.uniform(0.5, 1)) + side / 2)
         canvas.lay(fabric.cut_to(sheet).stamp(stain), centre)
 
 

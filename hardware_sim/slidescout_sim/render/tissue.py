@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from slidescout.data import Artifact
 from slidescout.errors import BadSettings
 from slidescout.imaging import Array, dilate, distance_inside, pieces_of, rescale, rescale_labels, scaled_size
-from slidescout.labelled import TISSUE, Artifact, Labelled
-from slidescout_sim.render.canvas import Stamp
-from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, density_of, light_of
+from slidescout.labelled import TISSUE, Labelled
+from slidescout_sim.render.canvas import Stamp, add_artifacts
+from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, SPECIAL_DYES, density_of, light_of
 from slidescout_sim.render.texture import (
     Shape,
     blur,
@@ -60,7 +61,7 @@ class Section:
         return replace(self, density=density, tissue=self.tissue * inside, artifacts=self.artifacts * inside)
 
     def worked(self, rng: Generator, mm: float) -> Self:
-        """As it may come from another lab: with finer grain, with a rim of margin dye or epidermis, or folded."""
+        """As from another lab: with finer grain, with a rim of margin dye or epidermis, folded or bloody."""
         density, inside = self.density, self.tissue == TISSUE
         if chance(rng, 0.3):
             weight = cv2.merge([inside.astype(np.float32)] * 3)
@@ -74,18 +75,37 @@ class Section:
             darker += (
                 np.exp(-distance_inside(inside) / (log_uniform(rng, 0.05, 0.25) * mm)) * patchy * rng.uniform(0.2, 1.2)
             )
-        if chance(rng, 0.15):
-            fold = np.zeros(inside.shape, np.uint8)
-            trace(
-                fold,
-                wander(rng, rng.uniform(2, 7) * mm, 0.2) + rng.uniform(0.2, 0.8, 2) * inside.shape[::-1],
-                rng.uniform(0.1, 0.6) * mm,
-            )
-            darker += fold * np.float32(self.typical_density() * rng.uniform(0.8, 2) / 255)
         if darker.any():
             dye = HAEMATOXYLIN if chance(rng, 0.6) else rng.uniform(0.5, 1, 3)
             density = density + (darker * inside)[..., None] * dye
-        return replace(self, density=density.astype(np.float32))
+        worked = replace(self, density=density.astype(np.float32))
+        if inside.any() and chance(rng, 0.22):
+            worked = worked.folded(rng, mm)
+        if inside.any() and chance(rng, 0.1):
+            worked = worked.clotted(rng, mm)
+        return worked
+
+    def folded(self, rng: Generator, mm: float) -> Self:
+        """A fold lies two or three layers deep. It is tissue, and is marked like dirt: no place to focus on."""
+        inside = self.tissue == TISSUE
+        places = np.argwhere(inside[::4, ::4])[:, ::-1] * 4
+        sheet = np.zeros(inside.shape, np.uint8)
+        for _ in range(rng.integers(1, 6) if len(places) else 0):
+            path = wander(rng, log_uniform(rng, 1.2, 9) * mm, rng.uniform(0.05, 0.4)) + rng.choice(places)
+            width_px = log_uniform(rng, 0.12, 0.9) * mm
+            trace(sheet, path, width_px * rng.uniform(0.4, 1))
+            trace(sheet, path[rng.integers(20) : rng.integers(28, 48)], width_px)
+        layers = 1 + rng.uniform(1, 2.6) * blur(sheet, rng.uniform(0, 0.04) * mm) * inside / np.float32(255)
+        artifacts = self.artifacts.copy()
+        add_artifacts(artifacts, ((sheet > 127) & inside) * np.uint8(Artifact.DIRT))
+        return replace(self, density=(self.density * layers[..., None]).astype(np.float32), artifacts=artifacts)
+
+    def clotted(self, rng: Generator, mm: float) -> Self:
+        """With patches of blood or pigment, which are nearly as dark and as even as ink."""
+        clots = fractal(rng, self.tissue.shape, log_uniform(rng, 1.5, 6) * mm, 0.5) - rng.uniform(-0.8, 1.2)
+        thickness = (6 * clots).clip(0, 1) * (self.tissue == TISSUE) * (1 + 0.15 * noise(rng, clots.shape, 0.15 * mm))
+        dye = np.array(SPECIAL_DYES["blood" if chance(rng, 0.7) else "brown"]) * rng.uniform(0.8, 2.4)
+        return replace(self, density=(self.density + thickness[..., None] * dye).astype(np.float32))
 
     def immunostained(self, rng: Generator, mm: float) -> Self:
         """Only the densest parts take any stain. The rest is a colourless ghost, a few per cent darker than glass."""

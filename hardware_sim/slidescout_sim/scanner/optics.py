@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from slidescout.data import Artifact
 from slidescout.imaging import Array, compose, dilate, pieces_of, size_of, transform
-from slidescout.labelled import TISSUE, Artifact, Labelled
+from slidescout.labelled import TISSUE, Labelled
 
 DEPTH_OF_FIELD_UM = 1.0
 """A tile is sharp within this distance of the tissue, above or below."""

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from slidescout.data import Artifact
 from slidescout.files import decode, encode_jpeg
 from slidescout.imaging import Array, compose, rescale, scaled_size, size_of, stretch
-from slidescout.labelled import Artifact, Labelled
+from slidescout.labelled import Labelled
 from slidescout.results import HIDDEN
 from slidescout_sim.scanner.optics import Mounted
 from slidescout_sim.scoring.scan import Scan

@@ -9,12 +9,8 @@ import zxingcpp
 
 from helpers import codes, lost_pieces, run, small_png
 from slidescout import Client, Config, Planner
-from slidescout.data.options import PlanOptions
 from slidescout.errors import BadSettings
 from slidescout.files.encode import encode_png
-from slidescout.labelled.slide import Artifact
-from slidescout.results.overlay import HIDDEN, draw_overlay
-from slidescout_sim.scanner.rack import Rack
 
 
 def test_every_interface_gives_the_same_plan(tmp_path, planner, served, slide, slide_file):
@@ -85,19 +81,6 @@ def test_a_linear_code_is_read_on_the_label_but_not_elsewhere(planner, slide):
     assert "no_barcode" in codes(planner.plan(image, 21.65, barcode=True))
     image[400:700, 80 : 80 + bars.shape[1]] = bars.clip(20, 225)
     assert planner.plan(image, 21.65, barcode=True).barcode.model_dump() == {"format": "Code128", "text": "H-2701"}
-
-
-@pytest.mark.parametrize("index", range(10))
-def test_the_overlay_hides_the_label_whichever_way_the_slide_lies(planner, index):
-    truth = Rack(9).slide(index).truth
-    label = truth.artifacts == Artifact.NOT_GLASS
-    label[:, 700:], label[:120], label[-120:] = False, False, False
-    image, label = (np.ascontiguousarray(np.rot90(plane, index)) for plane in (truth.image, label))
-    analysis = planner.analyse(image, PlanOptions(um_per_px=21.65))
-    bare = analysis.plan.model_copy(update={"regions": [], "compensation": [], "left_out": []})
-    page = draw_overlay(type(analysis)(bare, analysis.detection, analysis.options))[:-60]
-    rows, columns = (np.array(np.nonzero(label[::9, ::9])) * 9 * len(page) / len(label)).astype(int)
-    assert (page[rows, columns] == HIDDEN).all()
 
 
 def test_the_empty_holder_picture_removes_the_cameras_own_stain(tmp_path, slide):

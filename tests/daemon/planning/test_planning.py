@@ -1,18 +1,11 @@
-from itertools import combinations
-
-import cv2
 import numpy as np
 import pytest
 
-from helpers import blanks_of, cells_um, codes, discs, plan_of, points_of, tiles_of, told, within
+from helpers import blanks_of, cells_um, codes, covers, discs, plan_of, points_of, tiles_of, within
 from slidescout.data.options import PlanOptions
-from slidescout.errors import BadImage, BadRequest, TooLarge
+from slidescout.errors import BadImage, TooLarge
 
 SECTION = discs((200, 125, 70))
-
-
-def covers(plan, mask):
-    return within(cells_um(mask, plan), tiles_of(plan), plan.field_um)
 
 
 def test_a_crumb_beside_a_large_section_is_scanned_and_borrows_its_focus():
@@ -61,31 +54,6 @@ def test_regions_are_visited_along_the_slide():
     assert len(xs) == 5 and xs == sorted(xs)
 
 
-def test_focus_points_are_about_3_mm_apart_and_reach_the_rim():
-    plan = plan_of({"tissue": SECTION})
-    points = points_of(plan)
-    gaps = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(len(points))
-    assert 2400 < np.median(gaps.min(axis=1)) < 3600
-    assert np.linalg.norm(cells_um(SECTION, plan)[:, None] - points, axis=2).min(axis=1).max() < 3000
-    assert cv2.contourArea(points[:3].astype(np.float32)) > 20e6, "the first three alone give the tilt"
-    assert len(plan.regions[0].spare_focus_points) == len(points)
-
-
-def test_a_needle_core_has_points_along_it():
-    core = np.zeros_like(SECTION)
-    core[100:110, 100:280] = True
-    plan = plan_of({"tissue": core})
-    assert plan.specimen == "biopsy" and len(points_of(plan)) >= 5 and np.ptp(points_of(plan)[:, 0]) > 15_000
-
-
-def test_each_core_of_a_microarray_has_one_point_while_time_allows():
-    cores = {"tissue": discs(*((30 + 18 * x, 30 + 18 * y, 5) for x in range(20) for y in range(10)))}
-    plan = plan_of(cores)
-    assert plan.specimen == "tma"
-    assert sorted(p.piece for region in plan.regions for p in region.focus_points) == list(range(200))
-    assert len(points_of(plan_of(cores, {"profile": "fast"}))) == 40
-
-
 def test_all_of_a_smear_is_scanned():
     film = discs((200, 125, 80)) & ~discs((200, 125, 22))
     grain = np.random.default_rng(0).integers(70, 150, film.shape, np.uint8)
@@ -93,97 +61,9 @@ def test_all_of_a_smear_is_scanned():
     assert plan.specimen == "smear" and covers(plan, discs((200, 125, 80))).all()
 
 
-def test_blank_fields_are_apart_near_the_tissue_and_under_the_coverslip():
-    edge = np.zeros_like(SECTION)
-    edge[:, 280] = True
-    blanks = blanks_of(plan_of({"tissue": SECTION, "edge": edge}))
-    assert len(blanks) == 5 and (blanks[:, 0] < 27_600).all()
-    assert all(np.linalg.norm(a - b) >= 2000 for a, b in combinations(blanks, 2))
-    assert (np.linalg.norm(blanks - (20_000, 12_500), axis=1) < 12_000).all()
-
-
-def test_with_no_room_there_is_no_blank_field_but_a_reason():
-    plan = plan_of({"tissue": np.ones_like(SECTION)})
-    assert plan.compensation == [] and "no_blank_field" in codes(plan) and plan.verdict == "ok"
-
-
 def test_an_empty_slide_has_no_tissue():
     plan = plan_of({"tissue": np.zeros_like(SECTION), "dirt": discs((90, 90, 1))})
     assert (plan.verdict, plan.specimen, plan.regions) == ("no_tissue", "none", [])
-
-
-PATCH = discs((400, 125, 35))
-OPEN_RING = discs((400, 125, 45), thickness=6) & ~discs((445, 125, 7))
-STAINED = np.where(PATCH[..., None], np.uint8([90, 150, 110]), np.uint8(64))
-DOUBTS = {
-    "uncertain_tissue": ({"tissue": SECTION * np.uint8(255) + PATCH * np.uint8(100)}, PATCH),
-    "heavy_dirt": ({"tissue": SECTION, "dirt": PATCH | discs((60, 60, 45))}, PATCH),
-    "tissue_under_pen": ({"tissue": discs((400, 125, 20)), "pen": PATCH}, PATCH),
-    "empty_pen_ring": ({"tissue": SECTION, "pen": OPEN_RING}, PATCH),
-    "bubble_or_tissue": ({"tissue": SECTION & False, "bubble": PATCH, "darkness": STAINED // 10 * 17}, PATCH),
-    "no_bare_glass": ({"tissue": SECTION, "not_glass": ~SECTION}, PATCH),
-    "stain_left_out": ({"tissue": SECTION, "darkness": STAINED}, PATCH),
-}
-
-
-@pytest.mark.parametrize("code", DOUBTS)
-def test_doubt_gives_review_and_a_larger_scan(code):
-    masks, suspect = DOUBTS[code]
-    plan = plan_of(masks)
-    assert plan.verdict == "review" and code in codes(plan)
-    assert covers(plan, suspect).all() and covers(plan, masks["tissue"] > 0).all()
-
-
-@pytest.mark.parametrize(("darkness", "verdict"), [((150, 200, 150), "review"), ((230, 200, 100), "ok")])
-def test_ink_of_a_stains_colour_is_scanned_but_blue_ink_is_not(darkness, verdict):
-    ink = np.where(PATCH[..., None], np.uint8(darkness), np.uint8(64))
-    plan = plan_of({"tissue": SECTION, "pen": PATCH, "darkness": np.maximum(ink, SECTION[..., None] * np.uint8(150))})
-    assert plan.verdict == verdict and covers(plan, PATCH).all() == (verdict == "review")
-
-
-def test_tinted_glass_is_no_stain():
-    plan = plan_of({"tissue": SECTION, "darkness": np.full((*SECTION.shape, 3), (90, 125, 110), np.uint8)})
-    assert plan.verdict == "ok" and plan.compensation
-
-
-def test_a_ring_round_tissue_is_no_doubt():
-    assert plan_of({"tissue": discs((400, 125, 15)), "pen": OPEN_RING}).verdict == "ok"
-
-
-@pytest.mark.parametrize(("level", "code"), [(0, "too_dark"), (18, "too_dark"), (255, "blown_out")])
-def test_a_dark_or_blown_frame_is_a_bad_preview(planner, level, code):
-    frame = np.full((400, 1200, 3), level, np.uint8)
-    plan = planner.plan(frame, 62.5)
-    assert (plan.verdict, codes(plan), plan.regions, plan.compensation) == ("bad_preview", {code}, [], [])
-    assert len(tiles_of(planner.plan(frame, 62.5, profile="everything"))) > 3000
-
-
-def square(x, y, half):
-    return [
-        [x - half, y - half],
-        [x + half, y - half],
-        [x + half, y + half],
-        [x - half, y + half],
-        [x - half, y - half],
-    ]
-
-
-def test_corrections_add_and_exclude_as_polygons_or_as_geojson():
-    def feature(name, ring):
-        geometry = {"type": "Polygon", "coordinates": [np.add(ring, 0.5).tolist()]}
-        return {"type": "Feature", "geometry": geometry, "properties": {"classification": {"name": name}}}
-
-    add, drop = square(800, 100, 40), square(120, 400, 70)
-    planner, picture = told({"tissue": SECTION | discs((60, 200, 20))})
-    polygons = [{"action": "add", "outline_px": add}, {"action": "exclude", "outline_px": drop}]
-    analysis = planner.analyse(picture, PlanOptions(um_per_px=50, corrections=polygons))
-    assert covers(analysis.plan, discs((400, 50, 19))).all() and not covers(analysis.plan, discs((60, 200, 20))).any()
-    assert [piece.reason for piece in analysis.plan.left_out] == ["excluded"]
-    assert (analysis.mask()[100, 800], analysis.mask()[400, 120]) == (255, 0)
-    geojson = {"type": "FeatureCollection", "features": [feature("Add", add), feature("Ignore*", drop)]}
-    assert planner.plan(picture, 50, corrections=geojson) == analysis.plan
-    with pytest.raises(BadRequest, match="Tumor"):
-        planner.plan(picture, 50, corrections=[feature("Tumor", add)])
 
 
 def test_the_everything_profile_scans_all_glass_but_not_the_label():
@@ -218,35 +98,6 @@ def test_odd_frames_are_planned(planner, shape, um_per_px):
 def test_the_estimate_follows_the_scanners_timings():
     plan = plan_of({"tissue": SECTION}, scanner={"tile_seconds": 0.5, "focus_seconds": 3, "speed_um_per_s": 1e9})
     assert plan.estimate.scan_seconds == pytest.approx(0.5 * (len(tiles_of(plan)) + 1) + 3 * len(points_of(plan)))
-
-
-def test_a_piece_with_no_sure_spot_gets_points_of_low_quality_but_none_on_pen():
-    unsure, pen = discs((400, 125, 30)), discs((400, 125, 12))
-    plan = plan_of({"tissue": SECTION * np.uint8(255) + unsure * np.uint8(190), "pen": pen})
-    own = plan.regions[1].focus_points
-    assert own and max(point.quality for point in own) <= 0.5
-    assert not within(cells_um(pen, plan), points_of(plan), (400, 400)).any()
-
-
-def test_a_speck_too_small_for_the_network_demotes_its_blank_field():
-    planner, picture = told({"tissue": SECTION})
-    first = planner.plan(picture, 50).compensation[0]
-    picture[round(first.y_um / 50), round(first.x_um / 50)] -= 12
-    assert first not in planner.plan(picture, 50).compensation
-
-
-def test_a_speck_that_is_more_likely_dirt_is_listed_and_scanned_only_in_doubt():
-    speck = discs((450, 30, 0), (451, 30, 0))
-    masks = {"tissue": SECTION * np.uint8(255) + speck * np.uint8(70), "dirt": speck}
-    plan = plan_of(masks)
-    assert plan.verdict == "ok" and [piece.reason for piece in plan.left_out] == ["speck"]
-    for plan in (
-        plan_of(masks | {"pen": SECTION}),
-        plan_of(masks, {"profile": "pale"}),
-        plan_of({"tissue": masks["tissue"]}),
-    ):
-        assert covers(plan, speck).all() and not plan.left_out
-    assert plan_of({"tissue": speck * np.uint8(70), "dirt": speck}).verdict == "no_tissue"
 
 
 def test_a_shard_on_otherwise_featureless_glass_is_seen(planner):

@@ -11,26 +11,16 @@ import numpy as np
 import tifffile
 from psdtags import PsdChannelId, TiffImageSourceData
 
+from slidescout.data import ARTIFACTS, Artifact
 from slidescout.errors import BadImage, BadSettings, SlideScoutError
 from slidescout.files import check_size, to_rgb8
 from slidescout.imaging import Array
-from slidescout.labelled import TISSUE, UNSURE_TISSUE, Artifact, Labelled, mask_values, read_pair, scale_of
+from slidescout.labelled import TISSUE, UNSURE_TISSUE, Labelled, mask_values, read_pair, scale_of
 from slidescout_sim.render.canvas import add_artifacts, overlap
 
 _PHOTOSHOP_LAYERS = 37724
 _PAGE_NAME = 285
-_LAYER_WORDS = {
-    "pen": Artifact.PEN,
-    "bubble": Artifact.BUBBLE,
-    "dirt": Artifact.DIRT,
-    "dust": Artifact.DIRT,
-    "print": Artifact.PRINT,
-    "brand": Artifact.PRINT,
-    "edge": Artifact.EDGE,
-    "label": Artifact.NOT_GLASS,
-    "holder": Artifact.NOT_GLASS,
-    "glass": Artifact.NOT_GLASS,
-}
+_LAYER_WORDS = {word: artifact for artifact, traits in ARTIFACTS.items() for word in traits.layer_words}
 
 logging.getLogger("psdtags").setLevel(logging.ERROR)
 

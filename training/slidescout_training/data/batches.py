@@ -8,11 +8,13 @@ import numpy as np
 from numpy.random import Generator
 from torch.utils.data import Dataset
 
-from slidescout.detection import to_network_input
-from slidescout.imaging import Array, glass_colour
-from slidescout.labelled import Artifact, Labelled
+from slidescout.data import ARTIFACT_KINDS, artifacts_of
+from slidescout.detection import FLAT_GLASS, to_network_input
+from slidescout.imaging import Array
+from slidescout.labelled import Labelled
 from slidescout_sim.render.texture import chance
 from slidescout_training.data.dataset import Sample
+from slidescout_training.data.prepared import flattened, glass_alone
 from slidescout_training.data.scenes import SceneMaker
 from slidescout_training.model import targets
 from slidescout_training.overlays.augment import OverlayAugmenter
@@ -28,7 +30,6 @@ _PALE = 0.88  # of the glass's brightness
 
 class _Scene(NamedTuple):
     source: Source
-    glass: Array
     overlay_kinds: tuple[str, ...]
 
 
@@ -69,11 +70,9 @@ class Batches(Dataset[tuple[Array, Array]]):
             slide = (
                 sample.slide.mapped(cv2.transpose) if np.greater(*sample.slide.tissue_labels.shape) else sample.slide
             )
-            slide = slide.resized(shape.size_px)
+            slide = flattened(slide).resized(shape.size_px)
             planes = _stacked(slide, np.ones_like(slide.artifacts))
-            examples.append(
-                self._example(rng, planes, slide.um_per_px, glass_colour(slide.image), sample.overlay_kinds)
-            )
+            examples.append(self._example(rng, planes, slide.um_per_px, sample.overlay_kinds))
         return examples
 
     def _crops(self, rng: Generator, shape: BatchShape, step: int) -> list[tuple[Array, Array]]:
@@ -96,20 +95,17 @@ class Batches(Dataset[tuple[Array, Array]]):
         examples = []
         for patch in sampler:
             scene = self._held[int(patch.slide)]
-            examples.append(self._example(rng, patch.image, self.maker.um_per_px, scene.glass, scene.overlay_kinds))
+            examples.append(self._example(rng, patch.image, self.maker.um_per_px, scene.overlay_kinds))
         return examples
 
-    def _example(
-        self, rng: Generator, planes: Array, um_per_px: float, glass: Array, kinds: tuple[str, ...]
-    ) -> tuple[Array, Array]:
+    def _example(self, rng: Generator, planes: Array, um_per_px: float, kinds: tuple[str, ...]) -> tuple[Array, Array]:
         *colours, tissue, artifacts, emphasis = cv2.split(_flipped(rng, planes))
         slide = Labelled(cv2.merge(colours), tissue, artifacts, um_per_px)
         if self.overlays:
             slide = self.overlays(slide, kinds, rng)
-        misjudged = glass * (1 + rng.normal(0, 0.012) + rng.normal(0, 0.003, 3))
-        if (
-            np.ptp(glass) == 0 == np.ptp(planes[::16, ::16, :3], axis=2).max()
-        ):  # a grey camera sees overlays in grey too
+        misjudged = FLAT_GLASS * (1 + rng.normal(0, 0.005) + rng.normal(0, 0.002, 3))
+        is_grey = not np.ptp(planes[::16, ::16, :3], axis=2).any()
+        if is_grey:  # a grey camera sees overlays in grey too
             slide = replace(slide, image=cv2.transform(slide.image, np.full((3, 3), 1 / 3)))
             misjudged = np.full(3, misjudged[0])
         encoded = targets.encode(slide, emphasis, self.recipe.model.outputs, self.recipe.network.stride)
@@ -118,20 +114,19 @@ class Batches(Dataset[tuple[Array, Array]]):
     def _scene(self, number: int) -> _Scene:
         rng = np.random.default_rng([self.recipe.seed, self.rank, 1, number])
         sample = self.maker.make(rng)
-        slide = sample.slide.mapped(cv2.transpose) if chance(rng, 0.15) else sample.slide
-        emphasis, glass = targets.emphasis(slide), glass_colour(slide.image)
+        slide = flattened(glass_alone(sample.slide, rng.uniform(0.5, 4)), rng)
+        if chance(rng, 0.25):
+            slide = slide.mapped(cv2.transpose)
+        emphasis = targets.emphasis(slide)
         coarse = np.s_[::_CELL_PX, ::_CELL_PX]
         tissue, artifacts = slide.tissue[coarse], slide.artifacts[coarse]
         masks = {
             "anywhere": np.ones_like(tissue),
             "tissue": tissue,
             "small": tissue & (emphasis[coarse] > 2),
-            "pale": tissue & (cv2.blur(slide.image[coarse][..., 1], (5, 5)) > _PALE * glass[1]),
-            "pen": artifacts == Artifact.PEN,
-            "bubble": artifacts == Artifact.BUBBLE,
-            "dirt": (artifacts == Artifact.DIRT) | (artifacts == Artifact.PRINT),
-            "not_glass": artifacts == Artifact.NOT_GLASS,
+            "pale": tissue & (cv2.blur(slide.image[coarse][..., 1], (5, 5)) > _PALE * FLAT_GLASS),
         }
+        masks |= {kind: np.isin(artifacts, artifacts_of(kind)) for kind in ARTIFACT_KINDS}
         cell = slide.image.shape[1] / tissue.shape[1], slide.image.shape[0] / tissue.shape[0]
         areas = [MaskArea(label, mask, cell) for label, mask in masks.items() if mask.any()]
-        return _Scene(Source(ImageSlide(_stacked(slide, emphasis), str(number)), areas), glass, sample.overlay_kinds)
+        return _Scene(Source(ImageSlide(_stacked(slide, emphasis), str(number)), areas), sample.overlay_kinds)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slidescout.data import Artifact
 from slidescout.errors import BadSettings
-from slidescout.labelled import UNSURE_TISSUE, Artifact, Entry, Labelled
+from slidescout.labelled import UNSURE_TISSUE, Entry, Labelled
 from slidescout_training.data.annotation import read_annotation
 from slidescout_training.overlays.bank import KINDS
 

@@ -2,19 +2,19 @@
 
 import cv2
 
-from slidescout.data import PlanOptions
-from slidescout.imaging import Array, size_of
+from slidescout.data import ARTIFACT_KINDS, PlanOptions, traits_of
+from slidescout.imaging import Array, above, size_of
 from slidescout.planner import Planner
 from slidescout_training.data.annotation import layered_tiff
-
-_LAYER_NAMES = {"pen": "pen", "bubble": "bubble", "dirt": "dirt", "edge": "edge", "not_glass": "label"}
 
 
 def draft(planner: Planner, rgb: Array, um_per_px: float | None, with_artifacts: bool) -> bytes:
     """Artifact layers are added only on request: left uncorrected, they would teach the model its own mistakes."""
     analysis = planner.analyse(rgb, PlanOptions(um_per_px=um_per_px))
-    masks, scores = {"mask": analysis.mask() > 0}, analysis.detection.scores
-    for output, name in _LAYER_NAMES.items():
-        if with_artifacts and output in scores:
-            masks[name] = cv2.resize(scores[output], size_of(rgb)) > 255 * analysis.detection.thresholds.artifact
+    detection = analysis.detection
+    masks = {"mask": analysis.mask() > 0}
+    for kind in ARTIFACT_KINDS:
+        if with_artifacts and kind in detection.scores:
+            found = above(cv2.resize(detection.scores[kind], size_of(rgb)), detection.thresholds.artifact)
+            masks[traits_of(kind).layer_words[0]] = found
     return layered_tiff(rgb, masks)

@@ -20,6 +20,7 @@ from slidescout.files import write_whole
 from slidescout.imaging import Array
 from slidescout_training.export.int8_rewrites import fixed_ranges, tighten
 from slidescout_training.model.checkpoint import Checkpoint
+from slidescout_training.model.networks import to_scores
 
 # The mean difference from torch, in probability, that is allowed in any picture.
 _TOLERANCE = {False: 0.002, True: 0.02}
@@ -29,7 +30,7 @@ class Agreement(NamedTuple):
     mean_difference: float
     """In the worst picture."""
     flipped_share: float
-    """Of all pixels, those whose tissue decision differs."""
+    """Of all pixels, those whose decision on tissue, or on glass, differs."""
 
 
 class _Probabilities(nn.Module):
@@ -38,7 +39,7 @@ class _Probabilities(nn.Module):
         self.net = net
 
     def forward(self, image: Tensor) -> Tensor:
-        return (torch.sigmoid(self.net(image)) * 255).round().to(torch.uint8)
+        return to_scores(self.net(image))
 
 
 class _Feed(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -53,6 +54,7 @@ def export(checkpoint: Checkpoint, images: Sequence[Array], path: Path, int8: bo
     """`images` are prepared inputs: they set the int8 ranges, and the written model must agree with torch on them."""
     if int8 and checkpoint.architecture.kind != "scout":
         raise BadSettings("only the scout network can be exported in int8: use --no-int8")
+    images = [image[None] for image in images]
     net, buffer = _Probabilities(checkpoint.net).eval(), io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the tracer's deprecation; its successor needs further packages
         torch.onnx.export(
@@ -109,10 +111,12 @@ def _quantised(model: onnx.ModelProto, images: Sequence[Array], scratch: Path) -
 
 @torch.no_grad()
 def _compare(net: nn.Module, network: Network, images: Sequence[Array]) -> Agreement:
-    tissue, cut = network.info.outputs.index("tissue"), 255 * network.info.thresholds.mask
+    info = network.info
+    main = info.outputs.index("glass" if info.finds_slides else "tissue")
+    cut = 255 * info.thresholds.mask
     differences, flips = [], []
     for image in images:
         expected, got = net(torch.from_numpy(image))[0].numpy(), network(image[0])
         differences.append(np.abs(expected.astype(np.int16) - got).mean(axis=(1, 2)).max() / 255)
-        flips.append(((expected[tissue] > cut) != (got[tissue] > cut)).mean())
+        flips.append(((expected[main] > cut) != (got[main] > cut)).mean())
     return Agreement(float(max(differences)), float(np.mean(flips)))

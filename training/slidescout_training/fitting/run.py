@@ -19,26 +19,31 @@ from slidescout.files import write_whole
 from slidescout.labelled import Entry, find_entries
 from slidescout_training import pictures
 from slidescout_training.data import dataset
-from slidescout_training.data.batches import Batches
-from slidescout_training.fitting import validation
+from slidescout_training.fitting.judgement import Figures, Judged, Judgement
 from slidescout_training.fitting.optimiser import Optimiser
-from slidescout_training.model import checkpoint, targets
+from slidescout_training.fitting.tasks import task_for
+from slidescout_training.model import checkpoint
 from slidescout_training.model.checkpoint import Checkpoint
-from slidescout_training.overlays.augment import OverlayAugmenter
-from slidescout_training.overlays.bank import OverlayBank
+from slidescout_training.model.networks import MobileUNet
 from slidescout_training.recipe import SHIPPED_WEIGHTS, Recipe
 
 LAST, BEST, RECIPE = "last.pt", "best.pt", "recipe.json"
-_MAY_CHANGE_ON_RESUME = {"data", "out", "start_from", "threads", "workers", "epochs", "patience", "int8"}
-
-_WORST_SHOWN = 12
-
-Row = dict[str, float]
+_MAY_CHANGE_ON_RESUME = {
+    "data",
+    "out",
+    "start_from",
+    "threads",
+    "workers",
+    "epochs",
+    "patience",
+    "int8",
+    "scan_thresholds",
+}
 
 
 def load_samples(entries: list[Entry], recipe: Recipe) -> list[dataset.Sample]:
     """Held no finer than the largest zoom needs, so that a thousand 4 MP previews fit in memory."""
-    finest = (recipe.model.um_per_px or 50) / 1.5
+    finest = min(recipe.model.um_per_px or 50, 150) / 1.5
     samples = (dataset.load(entry, recipe.um_per_px, recipe.unmarked_is_clean) for entry in entries)
     return [replace(sample, slide=sample.slide.at_scale(max(finest, sample.slide.um_per_px))) for sample in samples]
 
@@ -76,19 +81,18 @@ class Run:
         self._identity = recipe.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME)
         del self._identity["model"]["thresholds"]  # they can be tuned afterwards
         self._identity["training images"] = [entry.file.name for entry in self.splits.train]
-        self.history: list[Row] = []
+        self.history: list[Figures] = []
         self.net, self.optimiser = self._start()
 
         samples = load_samples(self.splits.train, recipe)
-        bank = OverlayBank.build((sample.slide for sample in samples), recipe.drawn_overlays, seed=recipe.seed)
-        overlays = OverlayAugmenter(bank, recipe.overlays) if recipe.overlays else None
-        self.batches = Batches(samples, recipe, overlays, self.rank)
-        self.validation = validation.validation_set(load_samples(self.splits.validation, recipe), recipe, overlays)
+        self.task = task_for(recipe)
+        self.batches = self.task.batches(samples, self.rank)
+        self.validation = self.task.validation(load_samples(self.splits.validation, recipe))
 
     def _start(self) -> tuple[nn.Module, Optimiser]:
         recipe, last = self.recipe, self.recipe.out / LAST
         start = last if last.exists() else SHIPPED_WEIGHTS if recipe.start_from == "shipped" else recipe.start_from
-        saved = checkpoint.load(Path(start)) if start else None
+        saved = checkpoint.load(start) if isinstance(start, Path) else None
         if saved and start == last:
             if changed := [key for key, value in self._identity.items() if saved.extra["recipe"].get(key) != value]:
                 raise BadSettings(
@@ -97,6 +101,9 @@ class Run:
         elif saved and (saved.architecture, saved.info.outputs) != (recipe.network, recipe.model.outputs):
             raise BadSettings(f"{start} has another network or other outputs than this run: set 'start_from: null'")
         net = (saved.net if saved else recipe.network.build(len(recipe.model.outputs))).to(self.device)
+        if start == "imagenet":
+            assert isinstance(net, MobileUNet)
+            net.encoder.load_imagenet_weights()
         optimiser = Optimiser(net, recipe, self.steps)
         if saved and start == last:
             optimiser.restore(saved.extra["optimiser"])
@@ -108,16 +115,16 @@ class Run:
         return int(self.history[-1]["epoch"]) if self.history else 0
 
     @property
-    def best(self) -> Row:
-        return max(self.history, key=lambda row: row["iou"])
+    def best(self) -> Figures:
+        return min(self.history, key=lambda row: row.get("cost", math.inf))
 
     def _is_finished(self) -> bool:
         stale = self.history and self.epochs_done - self.best["epoch"] >= (self.recipe.patience or math.inf)
         return bool(stale) or self.epochs_done >= self.recipe.epochs
 
-    def fit(self, on_step: Callable[[], None] = lambda: None) -> Iterator[Row]:
+    def fit(self, on_step: Callable[[], None] = lambda: None) -> Iterator[Figures]:
         """Train, giving each epoch's figures. Epoch 0 is the starting weights, if there are any."""
-        if not self.history and self.recipe.start_from:
+        if not self.history and self.recipe.start_from not in (None, "imagenet"):
             yield self._close_epoch({"epoch": 0})
         first = self.epochs_done * self.steps_per_epoch
         loader = iter(DataLoader(self.batches, None, sampler=range(first, self.steps), num_workers=self.recipe.workers))
@@ -136,38 +143,41 @@ class Run:
         quick = torch.cuda.is_bf16_supported() if self.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=quick):
             logits = net(images.to(self.device))
-        loss = targets.loss(logits, encoded.to(self.device), self.recipe.model.outputs)
+        loss = self.task.loss(logits, encoded.to(self.device))
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.update(step)
         return loss.item()
 
-    def _close_epoch(self, row: Row) -> Row:
-        judged = validation.judge(self.net, self.validation, self.recipe.model)
-        row["iou"] = float(np.mean([one.iou for one in judged]))
-        for category in sorted({one.sample.category for one in judged}):
-            row[f"iou {category}"] = float(np.mean([one.iou for one in judged if one.sample.category == category]))
+    def _close_epoch(self, row: Figures) -> Figures:
+        judgement = self.validation.judge(self.net, self.recipe.model)
+        row |= judgement.figures
         if distributed.is_initialized():  # every rank must stop at the same epoch
             rows = [row]
             distributed.broadcast_object_list(rows, device=self.device)
             row = rows[0]
         self.history.append(row)
         if self.rank == 0:
-            self._record(judged)
+            self._record(judgement)
         return row
 
-    def _record(self, judged: list[validation.Judged]) -> None:
+    def _record(self, judgement: Judgement) -> None:
         recipe, out = self.recipe, self.recipe.out
         out.mkdir(parents=True, exist_ok=True)
         weights = Checkpoint(self.net, recipe.network, recipe.model, {})
         if self.best is self.history[-1]:
             checkpoint.save(out / BEST, weights)
-            worst = sorted(judged, key=lambda one: one.iou)[:_WORST_SHOWN]
-            write_whole(out / "worst.jpg", pictures.worst_cases(worst))
-            # File names can be case numbers, so they stand beside the picture and not in it.
-            write_whole(out / "worst.json", json.dumps([one.sample.name for one in worst], indent=1).encode())
+            self._show(judgement.worst)
         resolved = recipe.model_copy(update={"data": recipe.data.resolve()})
         write_whole(out / RECIPE, resolved.model_dump_json(indent=1).encode())
         write_whole(out / "history.json", json.dumps(self.history, indent=1).encode())
         write_whole(out / "curves.png", pictures.curves(self.history))
         state = {"recipe": self._identity, "optimiser": self.optimiser.state(), "history": self.history}
         checkpoint.save(out / LAST, weights._replace(extra=state))
+
+    def _show(self, worst: list[Judged]) -> None:
+        if not worst:
+            return
+        write_whole(self.recipe.out / "worst.jpg", pictures.worst_cases(worst))
+        # File names can be case numbers, so they stand beside the picture and not in it.
+        names = [one.sample.name for one in worst]
+        write_whole(self.recipe.out / "worst.json", json.dumps(names, indent=1).encode())

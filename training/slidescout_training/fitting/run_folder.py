@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from slidescout.data import validated
+from slidescout.detection import ModelInfo, Thresholds
 from slidescout.errors import BadSettings
 from slidescout.files import read_json
 from slidescout.labelled import find_entries
 from slidescout_training.data import dataset
 from slidescout_training.export.to_onnx import Agreement, export
-from slidescout_training.fitting import validation
+from slidescout_training.fitting.judgement import Figures
 from slidescout_training.fitting.run import BEST, RECIPE, load_samples
+from slidescout_training.fitting.tasks import task_for
 from slidescout_training.model import checkpoint
 from slidescout_training.recipe import Recipe
 
@@ -25,13 +28,31 @@ def splits_of(recipe: Recipe) -> dataset.Splits:
     return dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
 
 
-def export_run(run: Path, path: Path, int8: bool | None = None) -> Agreement:
-    """The run's best weights, calibrated and checked on its validation pictures."""
+class Exported(NamedTuple):
+    agreement: Agreement
+    trials: dict[float, Figures]
+    """The validation's figures at each scan threshold that was tried."""
+    thresholds: Thresholds
+
+
+def export_run(run: Path, path: Path, int8: bool | None = None) -> Exported:
+    """The run's best weights, tuned, calibrated and checked on its validation pictures."""
     recipe = recipe_of(run)
-    best = checkpoint.load(run / BEST)._replace(info=recipe.model)
-    samples = validation.validation_set(load_samples(splits_of(recipe).validation, recipe), recipe, None)
-    images = [validation.network_input(sample.slide, recipe.model) for sample in samples]
-    return export(best, images, path, recipe.int8 if int8 is None else int8)
+    best = checkpoint.load(run / BEST)
+    validation = task_for(recipe).validation(load_samples(splits_of(recipe).validation, recipe))
+    trials = {
+        scan: validation.judge(best.net, _with_scan(recipe.model, scan)).figures for scan in recipe.scan_thresholds
+    }
+    scan = min(trials, key=lambda scan: trials[scan]["cost"], default=recipe.model.thresholds.scan)
+    info = _with_scan(recipe.model, scan)
+    agreement = export(
+        best._replace(info=info), validation.network_inputs(), path, recipe.int8 if int8 is None else int8
+    )
+    return Exported(agreement, trials, info.thresholds)
+
+
+def _with_scan(info: ModelInfo, scan: float) -> ModelInfo:
+    return info.model_copy(update={"thresholds": info.thresholds.model_copy(update={"scan": scan})})
 
 
 def held_out(

@@ -1,4 +1,4 @@
-"""The two U-Nets. Both take the daemon's prepared input, 8-bit NHWC, and give NCHW logits."""
+"""The U-Nets. Each takes the daemon's prepared input, 8-bit NHWC, and gives NCHW logits."""
 
 from itertools import pairwise
 from typing import Literal
@@ -10,26 +10,40 @@ from torch.nn import functional
 
 from slidescout.data import Record
 from slidescout.detection import GLASS_CODE
+from slidescout_training.model.mobilenet import LEVEL_WIDTHS, MobileNetEncoder
 
 
 class Architecture(Record):
-    kind: Literal["scout", "published"] = "scout"
+    kind: Literal["scout", "mobile", "published"] = "scout"
     width: int = Field(default=32, ge=2, le=128)
-    """Filters in the first block."""
+    """Filters at the finest level; for `mobile`, of its decoder."""
 
     @property
     def stride(self) -> int:
         """Input pixels to one output pixel."""
-        return 2 if self.kind == "scout" else 1
+        return 1 if self.kind == "published" else 2
 
     def build(self, outputs: int) -> nn.Module:
-        net = (ScoutNet if self.kind == "scout" else PublishedNet)(self.width, outputs)
+        net = {"scout": ScoutNet, "mobile": MobileUNet, "published": PublishedNet}[self.kind](self.width, outputs)
         return net.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.05), nn.ReLU(inplace=True))
+
+
+def _head(width: int, outputs: int) -> nn.Conv2d:
+    """Gives each output for 2 x 2 cells. It starts out saying no, since most outputs are rare."""
+    head = nn.Conv2d(width, 4 * outputs, 1)
+    assert head.bias is not None
+    nn.init.constant_(head.bias, -2.5)
+    return head
+
+
+def to_scores(logits: Tensor) -> Tensor:
+    """Probabilities from 0 to 255, as the daemon takes them."""
+    return (torch.sigmoid(logits) * 255).round().to(torch.uint8)
 
 
 def _centred(image: Tensor) -> Tensor:
@@ -51,9 +65,7 @@ class ScoutNet(nn.Module):
             self.down.append(nn.Sequential(_conv(fine, coarse, 3, 2), *extra))
         self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.up = nn.ModuleList(_conv(fine, fine) for fine in widths[:-1])
-        self.head = nn.Conv2d(width, 4 * outputs, 1)
-        assert self.head.bias is not None
-        nn.init.constant_(self.head.bias, -2.5)
+        self.head = _head(width, outputs)
 
     def forward(self, image: Tensor) -> Tensor:
         x, skips = _centred(image), []
@@ -62,6 +74,27 @@ class ScoutNet(nn.Module):
             skips.append(x)
         for level in reversed(range(len(self.up))):
             x = self.up[level](skips[level] + functional.interpolate(self.narrow[level](x), scale_factor=2.0))
+        return functional.pixel_shuffle(self.head(x), 2)
+
+
+class MobileUNet(nn.Module):
+    """A thin decoder on an encoder that can start from ImageNet weights."""
+
+    def __init__(self, width: int, outputs: int) -> None:
+        super().__init__()
+        self.encoder = MobileNetEncoder()
+        widths = [width, width, width * 3 // 2, width * 2]
+        self.skip = nn.ModuleList(_conv(wide, thin, 1) for wide, thin in zip(LEVEL_WIDTHS, widths, strict=True))
+        self.narrow = nn.ModuleList(_conv(coarse, fine, 1) for fine, coarse in pairwise(widths))
+        self.up = nn.ModuleList(_conv(fine, fine) for fine in widths[:-1])
+        self.head = _head(width, outputs)
+
+    def forward(self, image: Tensor) -> Tensor:
+        levels = self.encoder(-_centred(image))  # it learnt on light, and the input is darkness
+        x = self.skip[-1](levels[-1])
+        for level in reversed(range(len(self.up))):
+            coarser = functional.interpolate(self.narrow[level](x), scale_factor=2.0)
+            x = self.up[level](self.skip[level](levels[level]) + coarser)
         return functional.pixel_shuffle(self.head(x), 2)
 
 

@@ -6,17 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from slidescout.data import Artifact, artifacts_of
 from slidescout.detection import Output
 from slidescout.imaging import Array, dilate, pieces_of, rescale, scaled_size
-from slidescout.labelled import UNSURE_TISSUE, Artifact, Labelled
+from slidescout.labelled import UNSURE_TISSUE, Labelled
 
-ARTIFACTS_OF: dict[Output, tuple[Artifact, ...]] = {
-    "pen": (Artifact.PEN,),
-    "bubble": (Artifact.BUBBLE,),
-    "dirt": (Artifact.DIRT, Artifact.PRINT),
-    "edge": (Artifact.EDGE,),
-    "not_glass": (Artifact.NOT_GLASS,),
-}
 _SMALL_MM2 = 4.0  # a piece below this counts for more, by the square root of how much smaller it is
 _MOST_EMPHASIS = 8
 _ARTIFACT_WEIGHT = 0.4
@@ -34,7 +28,7 @@ def encode(slide: Labelled, weights: Array, outputs: tuple[Output, ...], stride:
     """8-bit planes at the output's resolution: each output's cover, then the tissue's weight and the artifacts'."""
     planes = []
     for output in outputs:
-        table = np.isin(np.arange(256), ARTIFACTS_OF.get(output, ())) * np.uint8(255)
+        table = np.isin(np.arange(256), artifacts_of(output)) * np.uint8(255)
         planes.append(slide.tissue * np.uint8(255) if output == "tissue" else cv2.LUT(slide.artifacts, table))
     planes.append((slide.tissue_labels != UNSURE_TISSUE) * weights * np.uint8(16))
     planes.append((slide.artifacts != Artifact.UNSURE) * np.uint8(16))

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from slidescout.data import Artifact
 from slidescout.errors import BadSettings
 from slidescout.imaging import size_of
-from slidescout.labelled import Artifact, Labelled
+from slidescout.labelled import Labelled
 from slidescout_sim.render.canvas import add_artifacts
 from slidescout_training.overlays.bank import KINDS, Overlay, OverlayBank
 from slidescout_training.overlays.settings import OverlaySettings

@@ -7,32 +7,27 @@ from typing import Self
 import cv2
 import numpy as np
 
+from slidescout.data import ARTIFACTS
 from slidescout.imaging import Array, dilate, pieces_of
-from slidescout.labelled import Artifact, Labelled
-from slidescout_sim.render import marks
+from slidescout.labelled import Labelled
+from slidescout_sim.render import marks, printed
 from slidescout_sim.render.canvas import Stamp
-from slidescout_training.overlays.settings import Kind
 
-KINDS: dict[Kind, Artifact] = {
-    "pen": Artifact.PEN,
-    "bubble": Artifact.BUBBLE,
-    "dirt": Artifact.DIRT,
-    "brand": Artifact.PRINT,
-}
+KINDS = {traits.overlay: artifact for artifact, traits in ARTIFACTS.items() if traits.overlay}
 _GROUP_UM = 1500  # marks this close are cut out as one
 _TISSUE_CLEARANCE_UM = 75  # mask edges are only good to a few pixels
-_SMALLEST_MM2: dict[Kind, float] = {"pen": 1.0, "bubble": 0.05, "dirt": 0.02, "brand": 0.2}
+_SMALLEST_MM2: dict[str, float] = {"pen": 1.0, "bubble": 0.05, "dirt": 0.02, "brand": 0.2}
 
 
 @dataclass(frozen=True)
 class Overlay:
-    kind: Kind
+    kind: str
     pixels: Array
     """Four channels: the ink (255 minus the artifact's RGB, zero outside its mask), then the mask, 0 or 255."""
     um_per_px: float
 
     @classmethod
-    def of(cls, kind: Kind, picture: Array, mask: Array, um_per_px: float) -> Self:
+    def of(cls, kind: str, picture: Array, mask: Array, um_per_px: float) -> Self:
         """From an artifact on white, and its boolean mask."""
         return cls(kind, np.dstack([~picture, np.full(mask.shape, 255, np.uint8)]) * mask[..., None], um_per_px)
 
@@ -59,11 +54,11 @@ def draw_overlays(count: int, um_per_px: float, seed: int) -> Iterator[Overlay]:
     rng, mm = np.random.default_rng(seed), 1000 / um_per_px
     for index in range(count):
         dusty = (int(10 * mm),) * 2
-        stamps: dict[Kind, Stamp] = {
+        stamps: dict[str, Stamp] = {
             "pen": marks.pen(rng, mm),
             "bubble": marks.bubble(rng, mm),
             "dirt": marks.smudge(rng, mm) if index % 2 else marks.dust(rng, mm, dusty, rng.uniform(10, 80)),
-            "brand": marks.brand(rng, mm) if index % 2 else marks.plus_sign(rng, mm),
+            "brand": printed.brand(rng, mm) if index % 2 else printed.plus_sign(rng, mm),
         }
         for kind, stamp in stamps.items():
             if stamp.artifacts is not None and stamp.artifacts.any():
@@ -72,7 +67,7 @@ def draw_overlays(count: int, um_per_px: float, seed: int) -> Iterator[Overlay]:
 
 class OverlayBank:
     def __init__(self, overlays: Iterable[Overlay]) -> None:
-        self.by_kind: dict[Kind, list[Overlay]] = {}
+        self.by_kind: dict[str, list[Overlay]] = {}
         for overlay in overlays:
             self.by_kind.setdefault(overlay.kind, []).append(overlay)
 

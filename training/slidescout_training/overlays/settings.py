@@ -1,12 +1,10 @@
 """Each overlay transform's settings. The defaults are the published ranges; `null` turns a transform off."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from slidescout.data import Record
-
-Kind = Literal["pen", "bubble", "dirt", "brand"]
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:

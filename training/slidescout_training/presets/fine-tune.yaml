@@ -11,3 +11,4 @@ epochs: 6
 steps_per_epoch: 150
 learning_rate: 0.0004
 frozen_norm_share: 1
+scan_thresholds: []

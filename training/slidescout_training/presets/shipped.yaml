@@ -9,14 +9,16 @@ int8: true
 batches:  # small crops are varied; large ones give the coarse levels a label's worth of context
   - {size_px: [256, 256], count: 12, weight: 5}
   - {size_px: [384, 384], count: 6, weight: 3}
-  - {size_px: [704, 448], count: 3, weight: 1.5}
-crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2.4, pen: 0.7, bubble: 0.6, dirt: 0.6, not_glass: 1.3}
-rendered_share: 0.55
+  - {size_px: [640, 448], count: 3, weight: 1}
+crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2.4, pen: 0.7, bubble: 0.7, dirt: 1, not_glass: 0.6}
+rendered_share: 0.6
 overlays: {probability: 0.2, count: [1, 2], alpha: [0.6, 1.0]}
 drawn_overlays: 150
-epochs: 34
-steps_per_epoch: 1000
+epochs: 22
+steps_per_epoch: 2000
 optimiser: muon
-learning_rate: 0.0025
-decay_share: 0.65
-frozen_norm_share: 0.55
+learning_rate: 0.002
+decay_share: 0.85
+frozen_norm_share: 0.9
+choose_by: plans
+scan_thresholds: [0.08, 0.12, 0.16, 0.2, 0.25, 0.3, 0.4]

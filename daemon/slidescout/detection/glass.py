@@ -1,0 +1,43 @@
+"""Where the glass ends: the finder's coarse outline, made exact and checked by the finer network."""
+
+import numpy as np
+
+from slidescout.detection.found import CELL_UM
+from slidescout.detection.info import Thresholds
+from slidescout.detection.look import Look
+from slidescout.detection.slide import FoundSlide
+from slidescout.imaging import Mask, above, dilate, pieces_of, rescale_mask
+
+_LEAST_CUT_MM2 = 0.5
+
+
+def exact_glass(slide: FoundSlide, look: Look, thresholds: Thresholds) -> Mask:
+    """The outline moves in where the network sees a label or a holder, and out where tissue crosses it."""
+    found = rescale_mask(slide.glass, look.cells)
+    if "not_glass" not in look.scores:
+        return found if slide.is_sure else rescale_mask(slide.whole, look.cells)
+    plausible = look.placed(~above(look.scores["not_glass"], thresholds.artifact))
+    if not slide.is_sure:
+        return plausible & rescale_mask(slide.whole, look.cells)
+    surely = rescale_mask(slide.surely_glass, look.cells)
+    tissue = look.placed(above(look.scores["tissue"], thresholds.firm))
+    if (tissue & ~found).any():
+        pieces = pieces_of(tissue)
+        crossing = dilate(pieces.select(pieces.count_in(surely) > 0), 1)
+        found |= crossing & rescale_mask(slide.may_be_glass, look.cells)
+    return np.asarray(surely | plausible & found)
+
+
+def cuts_through_tissue(slide: FoundSlide, look: Look, thresholds: Thresholds) -> bool:
+    """Whether a piece runs from the glass out past the outline: the finder took part of it for something else."""
+    if "not_glass" not in look.scores:  # such a model sees tissue on any label
+        return False
+    tissue = above(look.scores["tissue"], thresholds.firm)
+    beyond = tissue & ~rescale_mask(dilate(slide.glass, 1), look.cells)[look.window]
+    least_cells = _LEAST_CUT_MM2 / (CELL_UM / 1000) ** 2
+    if np.count_nonzero(beyond) < least_cells:
+        return False
+    pieces = pieces_of(tissue)
+    cells_beyond = pieces.count_in(beyond)
+    cells_inside = pieces.count_in(rescale_mask(slide.surely_glass, look.cells)[look.window])
+    return bool(((cells_beyond >= least_cells) & (cells_inside > cells_beyond)).any())

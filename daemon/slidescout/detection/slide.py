@@ -1,0 +1,131 @@
+"""Find the slide in a preview: its outline, its label and its glass. All that follows keeps to this one finding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from slidescout.detection.network import Model
+from slidescout.detection.outline import Outline
+from slidescout.detection.prepare import padded_size, to_finder_input, to_model_scale
+from slidescout.imaging import Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, size_of
+
+GLASS_BORDER_UM = 1200
+"""The finder's outline is good to within this. Inside that band the finer network decides."""
+
+_LEAST_CORE_MM2 = 100  # of the 1,400 that a whole slide's core has
+_LEAST_LABEL_MM2 = 25
+_RIVAL_CORE_SHARE = 0.4  # a smaller core is a neighbour that the frame has only grazed
+_LEAST_GLASS_SHARE = 0.15  # of the core
+_UNDECIDED = (0.2, 0.8)
+_MOST_UNDECIDED_SHARE = 0.3  # of the glass
+_HINT_OF_LABEL = 0.25
+_SURELY_BARE = 0.6
+
+
+@dataclass(frozen=True)
+class FoundSlide:
+    """Each mask spans the picture, in the finder's coarse cells."""
+
+    whole: Mask
+    """The slide's rectangle, or everything if that is not known."""
+    glass: Mask
+    """With whatever lies on it. It is convex, so it takes in any clip that reaches over the slide."""
+    surely_glass: Mask
+    may_be_glass: Mask
+    bare: Mask
+    label: Mask
+    """With any hint of one."""
+    glare: Mask
+    cell_um: float
+    slides: int
+    """How many show their outline. It is 0 in a picture of glass alone."""
+    width_um: float | None
+    is_sure: bool
+    is_label_missing: bool
+    """A whole slide is in view, and no label: it may have been taken for glass."""
+
+
+def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
+    scores = _look(finder, picture, um_per_px)
+    cell_um = um_per_px * picture.shape[1] / scores["glass"].shape[1]
+    cell_mm2 = (cell_um / 1000) ** 2
+    cores = pieces_of(above(scores["core"], 0.5))
+    largest_mm2 = cores.areas.max(initial=0) * cell_mm2
+    label = above(scores["label"], _HINT_OF_LABEL)
+    everywhere = whole = np.ones_like(label)
+    slides = 0
+    width_um = None
+    is_label_missing = False
+
+    if largest_mm2 >= _LEAST_CORE_MM2:
+        core = cores.labels == cores.areas.argmax() + 1
+        slides = int(np.count_nonzero(cores.areas * cell_mm2 >= _RIVAL_CORE_SHARE * largest_mm2))
+        outline = Outline.round(core)
+        width_um = outline.width * cell_um
+        label_end = outline.label_end(scores["label"])
+        whole = outline.inside()
+        allowed = whole & ~label_end
+        glass = _glass_of(core, above(scores["glass"], 0.5) & allowed)
+        label |= label_end & whole
+        is_label_missing = outline.is_whole and not label_end.any()
+        is_sure = _is_decided(scores["glass"], glass, core & allowed)
+    elif np.count_nonzero(above(scores["label"], 0.5)) * cell_mm2 >= _LEAST_LABEL_MM2:
+        glass = fill_holes(above(scores["glass"], 0.5))
+        is_sure = _is_decided(scores["glass"], glass, everywhere)
+    else:  # a picture that shows only glass is all glass
+        glass = everywhere
+        label = ~everywhere
+        is_sure = True
+
+    border = round(GLASS_BORDER_UM / cell_um)
+    hull = _convex_hull(glass)
+    return FoundSlide(
+        whole=whole,
+        glass=hull,
+        surely_glass=inner(glass, border, slides),
+        may_be_glass=dilate(hull, border),
+        bare=above(scores["bare"], _SURELY_BARE) & glass,
+        label=label,
+        glare=above(scores["glare"], 0.5) & glass,
+        cell_um=cell_um,
+        slides=slides,
+        width_um=width_um,
+        is_sure=is_sure,
+        is_label_missing=is_label_missing,
+    )
+
+
+def inner(glass: Mask, border_cells: float, slides: int) -> Mask:
+    """The glass less its border. Where a slide's outline is in view, its holder may be just past the frame's edge."""
+    square = np.ones((2 * round(border_cells) + 1,) * 2, np.uint8)
+    return cv2.erode(glass.view(np.uint8), square, borderValue=int(not slides)).view(bool)
+
+
+def _look(finder: Model, picture: Rgb, um_per_px: float) -> Mapping[str, Scores]:
+    coarse = to_model_scale(picture, um_per_px, finder.info.um_per_px or um_per_px)
+    planes = finder(to_finder_input(coarse, padded_size(coarse, finder.info.multiple)))
+    width, height = size_of(coarse)
+    return dict(zip(finder.info.outputs, np.ascontiguousarray(planes[:, : height // 2, : width // 2]), strict=True))
+
+
+def _glass_of(core: Mask, glass: Mask) -> Mask:
+    """The glass that belongs to the slide with this core. What it encloses lies on it, whatever that looks like."""
+    pieces = pieces_of(glass)
+    return fill_holes(pieces.select(pieces.count_in(core) > 0))
+
+
+def _is_decided(scores: Scores, glass: Mask, slide: Mask) -> bool:
+    low, high = _UNDECIDED
+    undecided = above(scores, low) & ~above(scores, high) & slide
+    glass_cells = np.count_nonzero(glass)
+    has_glass = glass_cells >= _LEAST_GLASS_SHARE * np.count_nonzero(slide)
+    return bool(has_glass and np.count_nonzero(undecided) <= _MOST_UNDECIDED_SHARE * glass_cells)
+
+
+def _convex_hull(mask: Mask) -> Mask:
+    hull = np.zeros(mask.shape, np.uint8)
+    if mask.any():
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines(mask))), 1)
+    return hull.view(bool)

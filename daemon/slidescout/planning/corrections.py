@@ -1,0 +1,79 @@
+"""Draw an operator's corrections on a grid that spans the preview."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from slidescout.data.corrections import Correction, MaskCorrection
+from slidescout.files.corrections import decode_correction_mask
+from slidescout.imaging import Array, Mask, Points, Size, rescale, stretch, transform
+
+_UNTOUCHED, _ADDED, _EXCLUDED = range(3)
+_OVERSAMPLING = 2
+_EDGES_AT_ONCE = 2000  # bounds the memory that their crossings take
+
+
+class Corrected(NamedTuple):
+    """Twice as fine as the cells."""
+
+    added: Mask
+    excluded: Mask
+
+    def on_cells(self) -> tuple[Mask, Mask]:
+        """A cell that an outline cuts through counts as added, and not as excluded: it may hold tissue."""
+        rows, columns = (side // _OVERSAMPLING for side in self.added.shape)
+        added, excluded = (rescale(mask * np.uint8(255), (columns, rows)) for mask in self)
+        return added > 0, excluded == 255
+
+
+def draw_corrections(
+    corrections: Sequence[Correction | MaskCorrection], cells: Size, image_size: Size
+) -> Corrected | None:
+    """Later ones lie on top."""
+    if not corrections:
+        return None
+    size = (_OVERSAMPLING * cells[0], _OVERSAMPLING * cells[1])
+    from_px = cv2.invertAffineTransform(stretch(size, image_size))
+    drawn = np.full(size[::-1], _UNTOUCHED, np.uint8)
+    for correction in corrections:
+        if isinstance(correction, MaskCorrection):
+            added, excluded = decode_correction_mask(correction.mask_png, image_size)
+            drawn[cv2.resize(excluded * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 255] = _EXCLUDED
+            drawn[cv2.resize(added * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0] = _ADDED
+            continue
+        rings = [transform(from_px, np.array(ring)) for ring in (correction.outline_px, *correction.holes_px)]
+        _fill(drawn, rings, _ADDED if correction.action == "add" else _EXCLUDED)
+        if correction.action == "add":  # so that the thinnest sliver counts
+            cv2.polylines(drawn, [rings[0].round().clip(-(2**20), 2**20).astype(np.int32)], True, _ADDED)
+    return Corrected(drawn == _ADDED, drawn == _EXCLUDED)
+
+
+def _fill(drawn: Array, rings: list[Points], value: int) -> None:
+    """By the even-odd rule. OpenCV's own fill takes time in the square of the points, where edges cross."""
+    starts = np.concatenate(rings)
+    ends = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
+    limits = drawn.shape[::-1]
+    left, top = np.ceil(starts.min(axis=0)).clip(0, limits).astype(int)
+    right, bottom = np.ceil(starts.max(axis=0)).clip(0, limits).astype(int)
+    if left == right or top == bottom:
+        return
+    crossings = np.zeros((bottom - top, right - left + 1), np.uint8)
+    for first in range(0, len(starts), _EDGES_AT_ONCE):
+        edges = np.s_[first : first + _EDGES_AT_ONCE]
+        _count_crossings(crossings, starts[edges] - (left, top), ends[edges] - (left, top))
+    inside = np.bitwise_xor.accumulate(crossings[:, :-1] & 1, axis=1).view(bool)
+    np.copyto(drawn[top:bottom, left:right], np.uint8(value), where=inside)
+
+
+def _count_crossings(crossings: Array, starts: Points, ends: Points) -> None:
+    """Count each edge in every row that it crosses, at the first pixel to its right."""
+    height, width = crossings.shape
+    first_rows = np.ceil(np.minimum(starts[:, 1], ends[:, 1])).clip(0, height).astype(int)
+    counts = np.ceil(np.maximum(starts[:, 1], ends[:, 1])).clip(0, height).astype(int) - first_rows
+    rows = np.arange(counts.sum()) + np.repeat(first_rows - counts.cumsum() + counts, counts)
+    run, rise = (ends - starts).T
+    slopes = run / np.where(counts > 0, rise, 1)
+    x = np.repeat(starts[:, 0] - slopes * starts[:, 1], counts) + np.repeat(slopes, counts) * rows
+    np.add.at(crossings.ravel(), rows * width + np.ceil(x).clip(0, width - 1).astype(int), np.uint8(1))

@@ -1,0 +1,120 @@
+"""Suspects: whatever may be tissue, and is not plainly so. Each is scanned or listed, by its own cells.
+
+Tissue in one place never takes a suspect in another out of the scan.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from slidescout.detection.prepare import GLASS_CODE, OPAQUE_CODE
+from slidescout.imaging import Mask, dilate, pieces_of
+from slidescout.imaging.masks import enclosed
+from slidescout.imaging.pieces import Pieces
+from slidescout.planning.masks import SlideMasks
+from slidescout.planning.objects import STAIN_CONTRAST_CODES, Objects
+from slidescout.settings.profiles import Profile
+
+LEAST_SUSPECT_MM2 = 0.045
+"""Five cells. Anything smaller is a speck."""
+
+_VISIBLE_CODE = GLASS_CODE + 56  # it takes a tenth of the light
+_LARGEST_CRUMB_MM2 = 2.0
+_LEAST_DOUBTED_SHARE = 0.3  # of a crumb's cells: the network has a hint of tissue in them
+_LEAST_STICKER_MM2 = 3.0
+_LEAST_COVERED_PIECE_MM2 = 1.0
+_PEN_REACH_UM = 2000
+_RING_GAP_UM = 2000  # a hand-drawn ring is seldom closed
+_RING_EMPTY_BELOW = 0.01  # tissue's share of the inside
+_GLARE_HALO_UM = 1000
+
+
+class Suspicions(NamedTuple):
+    """Where the suspects are. All but `listed` are scanned, with the cells that pass the scan's threshold."""
+
+    matter: Mask
+    """Visible objects that the network did not take for tissue, though they may be."""
+    stain: Mask
+    """Those of them that are suspect by their colour."""
+    under_pen: Mask
+    empty_rings: Mask
+    glare: Mask
+    listed: Mask
+
+    def scanned(self) -> Mask:
+        return self.matter | self.under_pen | self.empty_rings | self.glare
+
+
+def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspicions:
+    """`pieces` are those of `masks.to_scan`."""
+    objects = Objects.of(_visible_matter(masks), masks)
+    is_sizeable = objects.area_mm2 >= LEAST_SUSPECT_MM2
+    is_crumb = is_sizeable & (objects.area_mm2 <= _LARGEST_CRUMB_MM2)
+    # The label's and the holder's rims have shadows and coloured fringes.
+    is_inner = 2 * objects.pieces.count_in(masks.inner_glass) > objects.pieces.areas
+    is_doubted = objects.pieces.count_in(masks.in_doubt) >= _LEAST_DOUBTED_SHARE * objects.pieces.areas
+    is_unexplained = is_sizeable & ~objects.is_an_artifact()
+    is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
+
+    is_print = objects.is_a("dirt") & ~is_crumb & ~is_doubted
+    is_stain = objects.is_pink_or_purple() & ~is_print | objects.is_dyed() & (
+        is_unexplained | is_crumb & ~objects.is_a("pen")
+    )
+    is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
+    is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
+    # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off.
+    is_fragment = is_crumb & masks.tissue.any()
+    is_scanned = is_stain | is_sticker | is_inner & is_doubted & (is_fragment | is_unexplained)
+    # A larger object that is plainly an artifact is in the plan's list of those.
+    is_listed = ~is_scanned & (is_crumb | is_unexplained | objects.is_a("bubble"))
+
+    usable = masks.glass & ~masks.excluded
+    return Suspicions(
+        matter=objects.pieces.select(is_scanned),
+        stain=objects.pieces.select(is_stain),
+        under_pen=_pen_over_tissue(masks, pieces, profile) & usable,
+        empty_rings=_empty_rings(masks, profile) & usable,
+        glare=dilate(masks.glare, masks.grid.cells(_GLARE_HALO_UM)) & usable if masks.glare.any() else masks.glare,
+        listed=objects.pieces.select(is_listed) | masks.in_doubt,
+    )
+
+
+def _visible_matter(masks: SlideMasks) -> Mask:
+    """What is dark or coloured, and thicker than a fibre or a tissue's fringe."""
+    red, green, blue = cv2.split(masks.darkness)
+    colour = cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue))
+    visible = (masks.grey > _VISIBLE_CODE) | (colour > STAIN_CONTRAST_CODES)
+    visible &= masks.glass & ~masks.tissue & ~masks.excluded
+    square = np.ones((2, 2), np.uint8)
+    cores = cv2.erode(visible.view(np.uint8), square, anchor=(0, 0), borderValue=0)
+    return np.asarray(cv2.dilate(cores, square, anchor=(1, 1)).view(bool))
+
+
+def _pen_over_tissue(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Mask:
+    """Pen that covers much of a piece may hide more of it."""
+    pen = masks.artifact("pen")
+    is_covered = pieces.count_in(pen & ~masks.added) > profile.pen_share * pieces.areas
+    is_covered &= pieces.count_in(masks.tissue) * masks.grid.cell_mm2 >= _LEAST_COVERED_PIECE_MM2
+    if not is_covered.any():
+        return np.zeros_like(pen)
+    return pen & dilate(pieces.select(is_covered), masks.grid.cells(_PEN_REACH_UM))
+
+
+def _empty_rings(masks: SlideMasks, profile: Profile) -> Mask:
+    """Someone drew a ring round something that cannot be seen. The ring's ink is taken too."""
+    grid = masks.grid
+    pen = masks.artifact("pen")
+    rings = np.zeros_like(pen)
+    x, y, width, height = cv2.boundingRect(pen.view(np.uint8))
+    if width * height * grid.cell_mm2 <= profile.ring_mm2:
+        return rings
+    window = np.s_[y : y + height, x : x + width]
+    insides = pieces_of(enclosed(pen[window], grid.cells(_RING_GAP_UM / 2)) & ~pen[window])
+    accounted_for = masks.tissue[window] | masks.excluded[window]
+    is_empty = insides.count_in(accounted_for) < _RING_EMPTY_BELOW * insides.areas
+    is_empty &= insides.areas * grid.cell_mm2 >= profile.ring_mm2
+    if not is_empty.any():
+        return rings
+    rings[window] = insides.select(is_empty)
+    return rings | pen & dilate(rings, grid.cells(_PEN_REACH_UM))

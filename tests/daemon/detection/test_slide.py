@@ -1,0 +1,105 @@
+"""The slide is found at any turn and on any surround, and everything keeps to its glass."""
+
+import numpy as np
+import pytest
+import zxingcpp
+
+from drawn import BARCODE, UM_PER_PX, ordinary_slide, photographed
+from helpers import blanks_of, codes, lost_pieces, points_of, tiles_of
+from slidescout import Planner
+from slidescout.data import Artifact, PlanOptions
+from slidescout.detection import Detector
+from slidescout.imaging import dilate, erode, rescale_labels
+from slidescout.results.overlay import FOOTER_PX, HIDDEN, draw_overlay
+from slidescout_sim.render.canvas import Part
+from slidescout_sim.render.frame import arrange
+
+POSES = [(0, 0), (0, 20), (15, 3), (-40, 3), (90, 8), (180, 2), (255, 4)]
+OPTIONS = PlanOptions(um_per_px=UM_PER_PX, barcode=True)
+
+
+@pytest.fixture(scope="module", params=range(len(POSES)), ids=[f"{turn} degrees, {mm} mm" for turn, mm in POSES])
+def posed(request, planner):
+    degrees, border_mm = POSES[request.param]
+    slide = ordinary_slide(request.param, glass=255 if request.param % 2 else 130)
+    canvas = arrange(np.random.default_rng(request.param), [slide], degrees, border_mm)
+    truth = photographed(canvas)
+    return canvas, truth, planner.analyse(truth.image, OPTIONS)
+
+
+def test_the_tissue_is_scanned_with_no_review(posed):
+    _, truth, analysis = posed
+    assert analysis.plan.verdict == "ok" and lost_pieces(truth.tissue, analysis.plan) == 0
+
+
+def test_nothing_is_planned_off_the_glass(posed):
+    _, truth, analysis = posed
+    off_glass = erode(truth.artifacts == Artifact.NOT_GLASS, 5) & ~dilate(truth.tissue, 25)
+    places_um = np.vstack([tiles_of(analysis.plan), points_of(analysis.plan), blanks_of(analysis.plan)])
+    columns, rows = (places_um / UM_PER_PX).round().astype(int).T
+    assert not off_glass[rows, columns].any() and not analysis.mask()[off_glass].any()
+
+
+def test_the_label_is_hidden_in_the_overlay(posed):
+    canvas, _, analysis = posed
+    page = draw_overlay(analysis)
+    height = len(page) - FOOTER_PX
+    width = min(round(height * canvas.shape[1] / canvas.shape[0]), page.shape[1])
+    label = erode(rescale_labels(canvas.holds(Part.LABEL).view(np.uint8), (width, height)).view(bool), 20)
+    assert label.any() and (page[:height, :width][label] == HIDDEN).all() and not zxingcpp.read_barcodes(page)
+
+
+def test_the_barcode_is_read(posed):
+    assert posed[2].plan.barcode.text == BARCODE
+
+
+def test_with_no_scale_it_is_taken_from_the_slide_and_not_from_the_frame(posed, planner):
+    plan = planner.plan(posed[1].image)
+    assert plan.scale_assumed and plan.px_to_um[0][0] == pytest.approx(UM_PER_PX, rel=0.08)
+
+
+class Undecided:
+    """A slide finder that gives every output an even chance."""
+
+    sha256 = "undecided"
+
+    def __init__(self, finder):
+        self.info = finder.info
+
+    def __call__(self, image):
+        return np.full((5, image.shape[0] // 2, image.shape[1] // 2), 135, np.uint8)
+
+
+def test_when_the_finder_is_unsure_the_tissue_is_still_scanned_and_the_whole_picture_is_hidden(planner):
+    truth = photographed(ordinary_slide(0))
+    unsure = Planner(detector=Detector(planner.detector.network, Undecided(planner.detector.finder)))
+    analysis = unsure.analyse(truth.image, OPTIONS)
+    assert "slide_not_found" in codes(analysis.plan) and lost_pieces(truth.tissue, analysis.plan) == 0
+    assert analysis.detection.hidden().all()
+
+
+class HalfBlind:
+    """A slide finder that takes the left half of the glass for label, section and all."""
+
+    sha256 = "half blind"
+
+    def __init__(self, finder):
+        self.info = finder.info
+        self.finder = finder
+
+    def __call__(self, image):
+        planes = self.finder(image)
+        planes[self.info.outputs.index("glass"), :, :80] = 0
+        return planes
+
+
+def test_tissue_that_the_finder_cuts_off_is_noticed_and_scanned(planner):
+    truth = photographed(ordinary_slide(0))
+    misled = Planner(detector=Detector(planner.detector.network, HalfBlind(planner.detector.finder)))
+    plan = misled.plan(truth.image, UM_PER_PX)
+    assert "slide_not_found" in codes(plan) and lost_pieces(truth.tissue, plan) == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_ordinarily_dusty_empty_slide_has_no_tissue(planner, seed):
+    assert planner.plan(photographed(ordinary_slide(seed, with_tissue=False)).image, UM_PER_PX).verdict == "no_tissue"

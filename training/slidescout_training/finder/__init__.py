@@ -1,0 +1,1 @@
+"""What the slide finder is trained on: coarse pictures of whole frames."""
