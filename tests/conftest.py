@@ -15,7 +15,7 @@ def planner():
 @pytest.fixture(scope="session")
 def slide():
     """A drawn 4 MP slide with a section and a readable label."""
-    canvas = ordinary_slide(3, um_per_px=21.65, frame_mm=(75, 25))
+    canvas = ordinary_slide(0, um_per_px=21.65, frame_mm=(75, 25))
     return Slide("slide", "section", "back-lit", BARCODE, photographed(canvas))
 
 
