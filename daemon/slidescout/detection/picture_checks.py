@@ -104,8 +104,11 @@ def _blurred(picture: Picture) -> Reason | None:
     if min(grey.shape) <= 4 * _EDGE_SPAN:
         return None
     for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        middle_step = _strongest_step(grey, down, across)
+        if middle_step >= _LEAST_SHARPNESS * 255:  # sharp, whatever the whole step is
+            continue
         whole_step = _strongest_step(grey, down * _EDGE_SPAN, across * _EDGE_SPAN)
-        if whole_step >= _FAINTEST_EDGE and _strongest_step(grey, down, across) < _LEAST_SHARPNESS * whole_step:
+        if whole_step >= _FAINTEST_EDGE and middle_step < _LEAST_SHARPNESS * whole_step:
             return ReasonCode.BLURRED.because("the preview is out of focus or shaken, so small pieces may not show")
     return None
 

@@ -22,7 +22,7 @@ def to_model_scale(rgb: Rgb, um_per_px: float, model_um_per_px: float) -> Rgb:
 
 def to_network_input(rgb: Rgb, glass: Array | float) -> Rgb:
     """Darkness relative to the glass, stretched where it is slight, so that fat survives 8-bit arithmetic."""
-    darkness = 1 - np.arange(256)[:, None] / np.broadcast_to(glass, 3)
+    darkness = 1 - np.arange(256)[:, None] / np.atleast_1d(glass)
     table = GLASS_CODE + (255 - GLASS_CODE) * np.arcsinh(darkness * 10) / np.arcsinh(10)
     return cv2.LUT(rgb, table.round().clip(0, 255).astype(np.uint8)[None])
 

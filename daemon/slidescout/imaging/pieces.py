@@ -26,6 +26,10 @@ class Pieces(NamedTuple):
 
     def select(self, chosen: Mask) -> Mask:
         """The mask of the chosen pieces, given one flag for each piece."""
+        if not chosen.any():
+            return np.zeros(self.labels.shape, bool)
+        if chosen.all():
+            return np.asarray(self.labels > 0)
         by_label = np.concatenate([[False], chosen])
         return np.asarray(by_label.take(self.labels))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from slidescout.data.plan import LooksLike, Suspect
 from slidescout.imaging import Array, Indices, Mask, Points, box_corners, dilate
+from slidescout.imaging.pieces import Pieces
 from slidescout.planning.grid import Grid
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.objects import Objects
@@ -20,11 +21,14 @@ _LARGEST_BOXED_CELLS = 8  # a side: a smaller suspect's outline is its box
 
 class Suspects(NamedTuple):
     records: list[Suspect]
-    ids: Indices
-    """For each cell, 1 more than the id of the scanned suspect in it; or 0."""
+    scanned: Pieces
+    order: Indices
+    """For each scanned suspect, which of those pieces it is."""
 
     def scanned_in(self, mask: Mask) -> list[Suspect]:
-        return [self.records[label - 1] for label in np.unique(self.ids[mask]).tolist() if label]
+        if not mask.any():
+            return []
+        return [self.records[number] for number in np.flatnonzero(self.scanned.count_in(mask)[self.order]).tolist()]
 
     def listed(self) -> list[Suspect]:
         return [suspect for suspect in self.records if suspect.decision == "listed"]
@@ -40,9 +44,7 @@ def describe_suspects(suspicions: Suspicions, scan: Mask, masks: SlideMasks) -> 
     scanned_order = _largest_first(scanned)
     records = _records(scanned, scanned_order, "scanned", suspicions, masks.grid, first_id=0)
     records += _records(listed, _largest_first(listed), "listed", suspicions, masks.grid, first_id=len(records))
-    id_of_label = np.zeros(len(scanned.area_mm2) + 1, np.intp)
-    id_of_label[scanned_order + 1] = 1 + np.arange(len(scanned_order))
-    return Suspects(records, id_of_label.take(scanned.pieces.labels))
+    return Suspects(records, scanned.pieces, scanned_order)
 
 
 def _largest_first(objects: Objects) -> Indices:
