@@ -1,5 +1,7 @@
-"""The `slidescout-sim` command."""
+"""The `slidescout-sim` command. Each command imports what it needs, so that `--help` is quick."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,11 @@ from slidescout_sim.scanner.faults import Fault
 
 if TYPE_CHECKING:
     from slidescout_sim.scanner.rack import Rack
+    from slidescout_sim.scoring.report import Outcome, Report
+
+_MANIFEST_HEADER = "file,category,um_per_px,look"
+_TITLE_LETTERS = 26
+_CELL_LETTERS = 12
 
 app = make_app("A simulated slide scanner, for building and judging scan-control software without one.")
 
@@ -41,17 +48,20 @@ def render(
     from slidescout.files import write_whole
     from slidescout.labelled import MANIFEST
 
-    header = "file,category,um_per_px,look"
-    if (out / MANIFEST).exists() and not (out / MANIFEST).read_bytes().startswith(header.encode()):
+    manifest = out / MANIFEST
+    if manifest.exists() and not manifest.read_bytes().startswith(_MANIFEST_HEADER.encode()):
         raise BadSettings(f"{out} holds a {MANIFEST} that the simulator did not write: choose another folder")
-    rack, rows = _rack(seed, tissue, split, category), [header]
+    rack = _rack(seed, tissue, split, category)
     out.mkdir(parents=True, exist_ok=True)
+    lines = [_MANIFEST_HEADER]
     with progress_bar("rendering", slides) as advance:
-        for slide in map(rack.slide, range(slides)):
-            slide.truth.save(out / f"{slide.name}.png")
-            rows.append(f"{slide.name}.png,{slide.specimen},{slide.truth.um_per_px},{slide.look}")
+        for index in range(slides):
+            slide = rack.slide(index)
+            file_name = f"{slide.name}.png"
+            slide.truth.save(out / file_name)
+            lines.append(f"{file_name},{slide.specimen},{slide.truth.um_per_px},{slide.look}")
             advance()
-    write_whole(out / MANIFEST, "\n".join([*rows, ""]).encode())
+    write_whole(manifest, "".join(f"{line}\n" for line in lines).encode())
     print(f"{slides} slides are in {printable(out)}")
 
 
@@ -74,25 +84,39 @@ def run(
     category: Category = None,
 ) -> None:
     """Scan a rack by SlideScout's plans and by a conventional planner's, and write report.html and report.json."""
-    import signal
-    import sys
-    from contextlib import closing
-
     from slidescout.data import validated
     from slidescout.settings import Scanner
-    from slidescout_sim.run import Run
-    from slidescout_sim.scoring.page import ROWS
+    from slidescout_sim.run import PAGE, Run
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds, which writes the report and stops the daemon
-    scanner = validated(Scanner, {"focus_seconds": focus_seconds, "tile_seconds": tile_seconds}, "options")
-    rack, source = _rack(seed, tissue, split, category), printable(tissue.resolve().name) if tissue else "drawn"
-    job = Run(rack, slides, out, scanner, source, connect, key, by_folder, daemon_folders, fault or (), pace)
-    with closing(job.outcomes()) as outcomes, progress_bar("scanning", slides or None) as advance:
-        for outcome, tally in outcomes:  # noqa: B007 - the last tally is printed
-            print(f"{outcome.name} ({outcome.specimen}): {'; '.join([*outcome.events, outcome.verdict])}", flush=True)
+    timings = {"focus_seconds": focus_seconds, "tile_seconds": tile_seconds}
+    job = Run(
+        rack=_rack(seed, tissue, split, category),
+        slides=slides,
+        out=out,
+        scanner=validated(Scanner, timings, "options"),
+        tissue=printable(tissue.resolve().name) if tissue else "drawn",
+        connect=connect,
+        key=key,
+        by_folder=by_folder,
+        folders=daemon_folders,
+        faults=fault or (),
+        pace=pace,
+    )
+    with progress_bar("scanning", slides or None) as advance:
+
+        def show(outcome: "Outcome") -> None:
+            story = "; ".join([*outcome.events, outcome.verdict])
+            print(f"{outcome.name} ({outcome.specimen}): {story}", flush=True)
             advance()
-    strategies = tally.report().strategies
-    print(f"\n{'Simulated':<26}" + "".join(f"{name:>12}" for name in strategies))
-    for title, show in ROWS.items():
-        print(f"{title:<26}" + "".join(f"{show(totals):>12}" for totals in strategies.values()))
-    print(f"\nThe report is {printable((out / 'report.html').resolve())}")
+
+        report = job.carry_out(show)
+    _print_totals(report)
+    print(f"\nThe report is {printable((out / PAGE).resolve())}")
+
+
+def _print_totals(report: "Report") -> None:
+    rows = {"Simulated": list(report.strategies), **report.table()}
+    print()
+    for title, cells in rows.items():
+        print(title.ljust(_TITLE_LETTERS) + "".join(cell.rjust(_CELL_LETTERS) for cell in cells))

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +21,9 @@ from slidescout_sim.scanner.loader import Loader
 from slidescout_sim.scanner.rack import Rack
 from slidescout_sim.scanner.stage import Stage
 from slidescout_sim.scoring.page import render_page
-from slidescout_sim.scoring.report import Outcome, Tally
+from slidescout_sim.scoring.report import Outcome, Report, Tally
 
+PAGE = "report.html"
 _KEPT_WITHOUT_END = 20
 
 
@@ -43,42 +44,54 @@ class Run:
     """Dealt in turn to every second slide."""
     pace: bool = False
 
-    def outcomes(self) -> Generator[tuple[Outcome, Tally], None, None]:
-        """The report is written however the run ends, and after every slide of a run without end."""
+    def __post_init__(self) -> None:
         if self.connect and Fault.RESTART in self.faults:
             raise BadSettings("the restart fault needs the simulator's own daemon: leave out --connect")
         if bool(self.folders) != bool(self.connect and self.by_folder):
             raise BadSettings("--daemon-folders WATCH OUT goes with --connect and --by-folder, and they with it")
+
+    def carry_out(self, on_slide: Callable[[Outcome], None]) -> Report:
+        """The report is written however the run ends, and after every slide of a run without end."""
         self.out.mkdir(parents=True, exist_ok=True)
         tally = Tally(self.rack.seed, self.tissue, self.slides or _KEPT_WITHOUT_END)
+        indices = range(self.slides) if self.slides else itertools.count()
         with ExitStack() as stack:
             loader = self._loader(stack)
             stack.callback(self._write, tally)
-            for index in range(self.slides) if self.slides else itertools.count():
-                fault = self.faults[index // 2 % len(self.faults)] if self.faults and not index % 2 else None
-                outcome, pictures = loader.process(index, fault)
-                tally.add(outcome, pictures)
+            for index in indices:
+                slide = loader.process(index, self._fault_for(index))
+                tally.add(slide)
                 if not self.slides:
                     self._write(tally)
-                yield outcome, tally
-                time.sleep(outcome.strategies["slidescout"].scan_seconds * self.pace)
+                on_slide(slide.outcome)
+                if self.pace:
+                    time.sleep(slide.outcome.strategies["slidescout"].scan_seconds)
+        return tally.report()
+
+    def _fault_for(self, index: int) -> Fault | None:
+        turn, is_spared = divmod(index, 2)
+        if is_spared or not self.faults:
+            return None
+        return self.faults[turn % len(self.faults)]
 
     def _loader(self, stack: ExitStack) -> Loader:
-        stage = Stage.random(
-            np.random.default_rng(self.rack.seed), SlideSpec.size_px, SlideSpec.um_per_px, self.scanner
-        )
+        rng = np.random.default_rng(self.rack.seed)
+        stage = Stage.random(rng, SlideSpec.size_px, SlideSpec.um_per_px, self.scanner)
+        daemon = None
         if self.connect:
-            daemon, link = None, Link(self.connect, self.folders, self.key)
+            link = Link(self.connect, self.folders, self.key)
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             settings = {"calibration": stage.calibration.model_dump(mode="json")}
             daemon = stack.enter_context(DaemonProcess(folder, settings, watching=self.by_folder))
             link = Link(daemon.endpoint, (daemon.inbox, daemon.out) if self.by_folder else None)
-        stack.enter_context(link.client).status()
+        stack.enter_context(link.client)
+        link.client.status()  # a daemon that is not there is reported before the first slide is drawn
         return Loader(self.rack, stage, link, daemon)
 
     def _write(self, tally: Tally) -> None:
-        if tally.recent:
-            report = tally.report()
-            write_whole(self.out / "report.html", render_page(report, tally.recent))
-            write_whole(self.out / "report.json", report.model_dump_json(indent=1).encode())
+        if not tally.recent:
+            return
+        report = tally.report()
+        write_whole(self.out / PAGE, render_page(report, tally.recent))
+        write_whole(self.out / "report.json", report.model_dump_json(indent=1).encode())

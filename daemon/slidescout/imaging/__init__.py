@@ -1,7 +1,7 @@
 """Array helpers that know nothing of slides."""
 
 from slidescout.imaging.colour import glass_colour
-from slidescout.imaging.geometry import affine_scale, box_corners, compose, distances, stretch, transform
+from slidescout.imaging.geometry import affine_scale, box_corners, compose, distances, frame_corners, stretch, transform
 from slidescout.imaging.masks import above, dilate, distance_inside, erode, fill_holes, outlines
 from slidescout.imaging.pieces import pieces_of
 from slidescout.imaging.resize import rescale, rescale_labels, rescale_mask, scaled_size, size_of
@@ -28,6 +28,7 @@ __all__ = [
     "distances",
     "erode",
     "fill_holes",
+    "frame_corners",
     "glass_colour",
     "outlines",
     "pieces_of",

@@ -16,6 +16,11 @@ def box_corners(centres: ArrayLike, sizes: ArrayLike) -> Points:
     return np.asarray(np.reshape(centres, (-1, 1, 2)) + offsets)
 
 
+def frame_corners(size: Size) -> Points:
+    """The four corners of a picture, counted from its top-left one."""
+    return np.asarray((_UNIT_BOX + 0.5) * size)
+
+
 def distances(points: Points, target: Points) -> Floats:
     """From each of the points to the one target."""
     # The modulus is numpy's one vectorised hypotenuse: `np.hypot` takes five times as long.

@@ -14,14 +14,13 @@ import numpy as np
 from slidescout.data.record import Box
 from slidescout.detection.found import CELL_UM
 from slidescout.imaging.boxes import Spans
-from slidescout.imaging.geometry import compose, stretch, transform
+from slidescout.imaging.geometry import compose, frame_corners, stretch, transform
 from slidescout.imaging.pieces import Pieces, pieces_of
 from slidescout.imaging.types import Affine, Array, Floats, Indices, Mask, Points, Size
 
 UM2_PER_MM2 = 1e6
 _LONGEST_CELL = 1.05  # in its own widths: the masks' discs must stay round
 _SLACK_CELLS = 1e-6  # a position that is on a cell's edge, but for rounding, does not touch the next cell
-_UNIT_SQUARE = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Grid:
         to_um = compose(px_to_um, stretch(cells, image_size))
         if _is_upright_and_square(to_um):
             return cls(cells, to_um[:, 2], np.diag(to_um))
-        corners_um = transform(to_um, _UNIT_SQUARE * cells - 0.5)
+        corners_um = transform(to_um, frame_corners(cells) - 0.5)
         origin_um = corners_um.min(axis=0) + CELL_UM / 2
         extent_cells = np.ptp(corners_um, axis=0) / CELL_UM
         width, height = np.ceil(extent_cells - _SLACK_CELLS).astype(int).clip(min=1).tolist()

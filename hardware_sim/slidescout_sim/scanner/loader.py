@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
+from slidescout.data import Plan
 from slidescout.errors import BadImage
 from slidescout.files import encode_jpeg
 from slidescout.labelled import Labelled
@@ -17,8 +19,12 @@ from slidescout_sim.scanner.rack import Rack
 from slidescout_sim.scanner.stage import Stage
 from slidescout_sim.scoring import pictures
 from slidescout_sim.scoring.conventional import plan_by_otsu
-from slidescout_sim.scoring.report import Outcome
-from slidescout_sim.scoring.scan import carry_out
+from slidescout_sim.scoring.report import Outcome, ShownSlide
+from slidescout_sim.scoring.scan import Scan, carry_out
+
+_JPEG_QUALITY = 95
+_LAMP_OFF_DIVISOR = 24  # of every pixel, in a dark frame
+_SCANNING_STREAM = 1  # keeps a scan's random numbers apart from those that drew its slide
 
 
 @dataclass(frozen=True)
@@ -28,18 +34,17 @@ class Loader:
     link: Link
     daemon: DaemonProcess | None
 
-    def process(self, index: int, fault: Fault | None) -> tuple[Outcome, dict[str, bytes]]:
-        """Scan a slide by both planners' plans. Gives the scores, and the report's pictures by caption."""
-        slide, scanner = self.rack.slide(index), self.stage.scanner
-        truth = slide.truth.mapped(lambda plane: cv2.flip(plane, -1)) if fault == Fault.REVERSED else slide.truth
-        (plan, overlay), events = self._ask(slide.name, truth, fault)
-        scanner = scanner.model_copy(update={"field_um": plan.field_um})
-        rng = np.random.default_rng([self.rack.seed, index, 1])
+    def process(self, index: int, fault: Fault | None) -> ShownSlide:
+        """Scan a slide by both planners' plans."""
+        slide = self.rack.slide(index)
+        truth = _reversed(slide.truth) if fault == Fault.REVERSED else slide.truth
+        planned, events = self._ask(slide.name, truth, fault)
+        plan = planned.plan
+
+        rng = np.random.default_rng([self.rack.seed, index, _SCANNING_STREAM])
         mounted = Mounted(rng, truth, self.stage.true_px_to_um(np.array(plan.px_to_um)))
-        scans = {
-            "slidescout": carry_out(rng, plan, mounted, scanner, self.link.client.surface),
-            "otsu": carry_out(rng, plan_by_otsu(truth.image, plan, scanner), mounted, scanner, fit_surface),
-        }
+        scans = self._scan_both_ways(rng, plan, mounted, truth)
+
         outcome = Outcome(
             name=slide.name,
             specimen=slide.specimen,
@@ -51,21 +56,32 @@ class Loader:
             reasons=[reason.message for reason in plan.reasons if reason.code != "focus_borrowed"],
             strategies={name: scan.score for name, scan in scans.items()},
         )
-        shown = {"preview": pictures.preview(truth), "plan": pictures.plan(overlay)}
-        return outcome, shown | {name: pictures.scan(scan, mounted, truth) for name, scan in scans.items()}
+        jpegs = {"preview": pictures.preview(truth), "plan": pictures.plan(planned.overlay)}
+        for name, scan in scans.items():
+            jpegs[name] = pictures.scan(scan, mounted, truth)
+        return ShownSlide(outcome, jpegs)
+
+    def _scan_both_ways(self, rng: Generator, plan: Plan, mounted: Mounted, truth: Labelled) -> dict[str, Scan]:
+        scanner = self.stage.scanner.model_copy(update={"field_um": plan.field_um})
+        ours = carry_out(rng, plan, mounted, scanner, self.link.client.surface)
+        # Its plan does not say which tiles show tissue, so measuring more would mostly waste its time on glass.
+        conventional = plan_by_otsu(truth.image, plan, scanner)
+        theirs = carry_out(rng, conventional, mounted, scanner, fit_surface, measure_more=False)
+        return {"slidescout": ours, "otsu": theirs}
 
     def _ask(self, name: str, truth: Labelled, fault: Fault | None) -> tuple[Planned, list[str]]:
         """Recover from each fault as scan-control software should, and say what happened."""
-        jpeg, events = encode_jpeg(truth.image, 95), []
+        jpeg = encode_jpeg(truth.image, _JPEG_QUALITY)
+        events = []
         if fault == Fault.LOST_REPLY:
             self.link.lose_a_reply(jpeg)
             events.append("the reply was lost; asked again")
         if fault == Fault.RESTART and self.daemon:
             self.daemon.crash_and_restart()
             events.append("the daemon was killed and started again")
-        first = encode_jpeg(truth.image // 24) if fault == Fault.DARK_FRAME else jpeg
+        first_jpeg = encode_jpeg(truth.image // _LAMP_OFF_DIVISOR) if fault == Fault.DARK_FRAME else jpeg
         try:
-            planned = self.link.ask(name, first, truth.um_per_px, half_written=fault == Fault.HALF_WRITTEN)
+            planned = self.link.ask(name, first_jpeg, truth.um_per_px, half_written=fault == Fault.HALF_WRITTEN)
         except BadImage as error:
             events.append(f"bad_image: {error}; sent again")
         else:
@@ -73,3 +89,8 @@ class Loader:
                 return planned, events
             events.append(f"bad_preview: {planned.plan.reasons[0].message}; photographed again")
         return self.link.ask(name, jpeg, truth.um_per_px), events
+
+
+def _reversed(truth: Labelled) -> Labelled:
+    """Loaded with its label at the other end."""
+    return truth.mapped(lambda plane: cv2.rotate(plane, cv2.ROTATE_180))

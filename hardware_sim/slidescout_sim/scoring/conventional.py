@@ -4,12 +4,19 @@ To be fair to it, it is told where labels and clips usually are, it ignores spec
 SlideScout's own surface fit, outlier rejection included.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from slidescout.data import BlankField, FocusPoint, Plan, Region
 from slidescout.imaging import (
-    Array,
+    Affine,
+    Floats,
+    Grey,
+    Mask,
+    Points,
+    Rgb,
     affine_scale,
     box_corners,
     compose,
@@ -22,54 +29,95 @@ from slidescout.imaging import (
 )
 from slidescout.settings import Scanner
 
-_WORKING_UM = 50.0
-_LABEL_MM, _FAR_END_MM, _SIDES_MM = 25.0, 5.0, 1.5
+_WORKING_UM_PER_PX = 50.0
+# What it leaves out of the preview.
+_LABEL_END_UM = 25_000
+_FAR_END_UM = 5000
+_SIDE_UM = 1500
 _SPECK_MM2 = 0.05
 _FOCUS_GRID_UM = 3000.0
+_LEAST_FOCUS_POINTS = 3
 
 
-def plan_by_otsu(rgb: Array, like: Plan, scanner: Scanner) -> Plan:
+class _Glass(NamedTuple):
+    grey: Grey
+    px_to_um: Affine
+
+
+def plan_by_otsu(rgb: Rgb, like: Plan, scanner: Scanner) -> Plan:
     """Only the frame and the field are taken from `like`."""
-    px_to_um, field = np.array(like.px_to_um), np.array(like.field_um)
-    small = rescale(rgb, scaled_size(rgb, affine_scale(px_to_um) / _WORKING_UM))
-    left, right, side = (round(mm * 1000 / _WORKING_UM) for mm in (_LABEL_MM, _FAR_END_MM, _SIDES_MM))
-    grey = cv2.GaussianBlur(cv2.cvtColor(small[side:-side, left:-right], cv2.COLOR_RGB2GRAY), (3, 3), 0)
-    to_um = compose(compose(px_to_um, stretch(size_of(small), size_of(rgb))), np.array([[1, 0, left], [0, 1, side]]))
-
-    pieces = pieces_of(cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1].view(bool))
-    mask = pieces.select(pieces.areas * (_WORKING_UM / 1000) ** 2 >= _SPECK_MM2)
-    reach = int(field.max() / _WORKING_UM / 2) + 1
-    brightness = cv2.blur(grey.astype(np.float32), (2 * reach + 1,) * 2)[reach:-reach, reach:-reach]
-    x, y = transform(to_um, np.add(cv2.minMaxLoc(brightness)[3], reach))
-    regions = [_box(mask, to_um, field, np.array(scanner.step_um))] if mask.any() else []
-    return like.model_copy(
-        update={"regions": regions, "compensation": [BlankField(x_um=x, y_um=y, tissue_distance_um=None)]}
-    )
+    glass = _crop_to_glass(rgb, np.array(like.px_to_um))
+    tissue = _darker_than_otsu(glass.grey)
+    regions = [_bounding_region(tissue, glass.px_to_um, scanner)] if tissue.any() else []
+    blank = _brightest_field(glass, max(like.field_um))
+    return like.model_copy(update={"regions": regions, "compensation": [blank]})
 
 
-def _box(mask: Array, to_um: Array, field: Array, step: Array) -> Region:
-    found = transform(to_um, np.argwhere(mask)[:, ::-1])
-    low, high = found.min(axis=0), found.max(axis=0)
+def _crop_to_glass(rgb: Rgb, px_to_um: Affine) -> _Glass:
+    small = rescale(rgb, scaled_size(rgb, affine_scale(px_to_um) / _WORKING_UM_PER_PX))
+    small_to_um = compose(px_to_um, stretch(size_of(small), size_of(rgb)))
+    left = round(_LABEL_END_UM / _WORKING_UM_PER_PX)
+    right = round(_FAR_END_UM / _WORKING_UM_PER_PX)
+    side = round(_SIDE_UM / _WORKING_UM_PER_PX)
+    grey = cv2.cvtColor(small[side:-side, left:-right], cv2.COLOR_RGB2GRAY)
+    crop_to_small = np.array([[1, 0, left], [0, 1, side]], float)
+    return _Glass(cv2.GaussianBlur(grey, (3, 3), 0), compose(small_to_um, crop_to_small))
 
-    def centred_grid(pitch: Array) -> list[Array]:
-        counts = np.ceil((high - low) / pitch).astype(int).clip(1)
-        xs, ys = ((low + high)[i] / 2 + pitch[i] * (np.arange(counts[i]) - (counts[i] - 1) / 2) for i in (0, 1))
-        return [np.array([x, y]) for row, y in enumerate(ys) for x in xs[:: -1 if row % 2 else 1]]
 
-    nodes = np.array(centred_grid(np.full(2, _FOCUS_GRID_UM)))
-    x, y = (
-        transform(cv2.invertAffineTransform(to_um), nodes).round().astype(int).clip(0, np.subtract(size_of(mask), 1)).T
-    )
-    on_mask = nodes[mask[y, x]]
-    if len(on_mask) < 3:  # the grid missed a small sample
-        on_mask = np.unique(found[np.linspace(0, len(found) - 1, 7).astype(int)[1::2]], axis=0)
-    tiles = np.array(centred_grid(step))
+def _darker_than_otsu(grey: Grey) -> Mask:
+    _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    pieces = pieces_of(dark.view(bool))
+    areas_mm2 = pieces.areas * (_WORKING_UM_PER_PX / 1000) ** 2
+    return pieces.select(areas_mm2 >= _SPECK_MM2)
+
+
+def _brightest_field(glass: _Glass, side_um: float) -> BlankField:
+    reach_px = int(side_um / _WORKING_UM_PER_PX / 2) + 1
+    side_px = 2 * reach_px + 1
+    brightness = cv2.blur(glass.grey.astype(np.float32), (side_px, side_px))
+    _, _, _, brightest_px = cv2.minMaxLoc(brightness[reach_px:-reach_px, reach_px:-reach_px])
+    x_um, y_um = transform(glass.px_to_um, np.add(brightest_px, reach_px))
+    return BlankField(x_um=x_um, y_um=y_um, tissue_distance_um=None)
+
+
+def _bounding_region(tissue: Mask, px_to_um: Affine, scanner: Scanner) -> Region:
+    tissue_um = transform(px_to_um, np.argwhere(tissue)[:, ::-1])
+    low_um = tissue_um.min(axis=0)
+    high_um = tissue_um.max(axis=0)
+    tiles_um = _serpentine_grid(low_um, high_um, np.array(scanner.step_um))
+    focus_um = _on_mask(_serpentine_grid(low_um, high_um, np.full(2, _FOCUS_GRID_UM)), tissue, px_to_um)
+    if len(focus_um) < _LEAST_FOCUS_POINTS:  # the grid missed a small sample
+        focus_um = _evenly_among(tissue_um, _LEAST_FOCUS_POINTS)
+    outline_um = box_corners((low_um + high_um) / 2, high_um - low_um + scanner.field_um)[0]
     return Region(
         id=0,
-        outline_um=box_corners((low + high) / 2, high - low + field)[0].tolist(),
-        bounds_um=(*(low - field / 2), *(high + field / 2)),
-        tiles_um=tiles.tolist(),
-        tile_pieces=[0] * len(tiles),
-        focus_points=[FocusPoint(x_um=x, y_um=y, piece=0, quality=1) for x, y in on_mask],
+        outline_um=outline_um.tolist(),
+        bounds_um=(*outline_um.min(axis=0), *outline_um.max(axis=0)),
+        tiles_um=tiles_um.tolist(),
+        tile_pieces=[0] * len(tiles_um),
+        focus_points=[FocusPoint(x_um=x_um, y_um=y_um, piece=0, quality=1) for x_um, y_um in focus_um],
         spare_focus_points=[],
     )
+
+
+def _serpentine_grid(low_um: Points, high_um: Points, pitch_um: Floats) -> Points:
+    """The nodes of a grid that is centred on a box and covers it, row after row, every second row backwards."""
+    middle_um = (low_um + high_um) / 2
+    columns, rows = np.ceil((high_um - low_um) / pitch_um).astype(int).clip(min=1)
+    x_um = middle_um[0] + pitch_um[0] * (np.arange(columns) - (columns - 1) / 2)
+    y_um = middle_um[1] + pitch_um[1] * (np.arange(rows) - (rows - 1) / 2)
+    nodes_um = np.stack(np.meshgrid(x_um, y_um), axis=2)
+    nodes_um[1::2] = nodes_um[1::2, ::-1]
+    return nodes_um.reshape(-1, 2)
+
+
+def _on_mask(places_um: Points, mask: Mask, px_to_um: Affine) -> Points:
+    places_px = transform(cv2.invertAffineTransform(px_to_um), places_um).round().astype(int)
+    x, y = places_px.clip(0, np.subtract(size_of(mask), 1)).T
+    return np.asarray(places_um[mask[y, x]])
+
+
+def _evenly_among(places_um: Points, count: int) -> Points:
+    """The middle one of each of so many equal parts."""
+    bounds_and_middles = np.linspace(0, len(places_um) - 1, 2 * count + 1).astype(int)
+    return np.unique(places_um[bounds_and_middles[1::2]], axis=0)

@@ -5,53 +5,83 @@ import numpy as np
 
 from slidescout.data import Artifact
 from slidescout.files import decode, encode_jpeg
-from slidescout.imaging import Array, compose, rescale, scaled_size, size_of, stretch
+from slidescout.imaging import Array, Rgb, Size, Window, compose, rescale, scaled_size, size_of, stretch
 from slidescout.labelled import Labelled
 from slidescout.results import HIDDEN
 from slidescout_sim.scanner.optics import Mounted
 from slidescout_sim.scoring.scan import Scan
 
 _WIDTH_PX = 1100
-_QUALITY = 80
-_UNSCANNED, _MISSED, _BLURRED = (44, 47, 54), (255, 40, 40), (255, 170, 0)
+_JPEG_QUALITY = 80
+_OVERSAMPLING = 2  # a scan is turned at this many times the picture's size, and then shrunk, to keep it smooth
 
+_UNSCANNED_RGB = (44, 47, 54)
+_MISSED_RGB = (255, 40, 40)
+_BLURRED_RGB = (255, 170, 0)
+_BLURRED_TINT = 0.4
+_BLUR_PX = (15, 15)
 
-def _fitted(rgb: Array) -> Array:
-    return rescale(rgb, scaled_size(rgb, _WIDTH_PX / rgb.shape[1]))
+# Flat-field correction takes the blank field to white, and lifts no pixel by more than white over the darkest.
+_WHITE_LEVEL = 240
+_DARKEST_LEVEL = 40
+_GLASS_PERCENTILE = 70
 
 
 def preview(truth: Labelled) -> bytes:
-    small = truth.resized(size_of(_fitted(truth.image)))
-    return encode_jpeg(
-        np.where((small.artifacts == Artifact.NOT_GLASS)[..., None], np.array(HIDDEN, np.uint8), small.image), _QUALITY
-    )
+    small = truth.resized(_shown_size(truth.image))
+    picture = small.image.copy()
+    picture[small.artifacts == Artifact.NOT_GLASS] = HIDDEN
+    return _jpeg(picture)
 
 
 def plan(overlay: bytes) -> bytes:
-    return encode_jpeg(_fitted(decode(overlay)), _QUALITY)
+    return _jpeg(decode(overlay))
 
 
 def scan(taken: Scan, slide: Mounted, truth: Labelled) -> bytes:
     """What the scan would look like, turned as the preview is. Blurred tissue is tinted, and missed tissue is red."""
-    seen, blurred = slide.picture.copy(), slide.tissue & taken.scanned & ~taken.sharp
-    if blurred.any():
-        cv2.copyTo(cv2.blur(seen, (15, 15)), blurred.view(np.uint8), seen)
-        seen[blurred] = 0.6 * seen[blurred] + 0.4 * np.array(_BLURRED)
-    picture = cv2.merge([np.full(blurred.shape, value, np.uint8) for value in _UNSCANNED])
-    picture[slide.tissue] = _MISSED
-    gain = np.ones((2, 2, 3), np.float32)
-    if taken.blank and (blank := slide.picture[taken.blank]).size:
-        # Only what lies in the blank field marks the tiles: the preview camera's noise is not the objective's.
-        spoilt = slide.tissue[taken.blank] | (slide.artifacts[taken.blank] > 0)
-        gain = (240 / np.maximum(np.where(spoilt[..., None], blank, np.percentile(blank, 70, axis=(0, 1))), 40)).astype(
-            np.float32
-        )
+    picture = cv2.merge([np.full(slide.tissue.shape, value, np.uint8) for value in _UNSCANNED_RGB])
+    picture[slide.tissue] = _MISSED_RGB
+    seen = _through_the_objective(taken, slide)
+    gain = _flat_field_gain(taken.blank, slide)
     for window in taken.tiles:
-        if (tile := seen[window]).size:
+        tile = seen[window]
+        if tile.size:
             picture[window] = cv2.multiply(tile, cv2.resize(gain, size_of(tile)), dtype=cv2.CV_8U)
     picture[(slide.artifacts == Artifact.NOT_GLASS) & taken.scanned] = HIDDEN
-    size = scaled_size(truth.image, 2 * _WIDTH_PX / truth.image.shape[1])
-    back = compose(slide.from_px, stretch(size, size_of(truth.image)))
-    return encode_jpeg(
-        _fitted(cv2.warpAffine(picture, back, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)), _QUALITY
-    )
+    return _jpeg(_turned_as_preview(picture, slide, truth.image))
+
+
+def _through_the_objective(taken: Scan, slide: Mounted) -> Rgb:
+    seen = slide.picture.copy()
+    blurred = slide.tissue & taken.scanned & ~taken.sharp
+    if blurred.any():
+        cv2.copyTo(cv2.blur(seen, _BLUR_PX), blurred.view(np.uint8), seen)
+        seen[blurred] = (1 - _BLURRED_TINT) * seen[blurred] + _BLURRED_TINT * np.array(_BLURRED_RGB)
+    return seen
+
+
+def _flat_field_gain(blank: Window | None, slide: Mounted) -> Array:
+    """What each tile is multiplied by."""
+    if blank is None or not slide.picture[blank].size:
+        return np.ones((2, 2, 3), np.float32)
+    field = slide.picture[blank]
+    # Only what lies in the blank field marks the tiles: the preview camera's noise is not the objective's.
+    is_spoilt = slide.tissue[blank] | (slide.artifacts[blank] > 0)
+    glass_rgb = np.percentile(field, _GLASS_PERCENTILE, axis=(0, 1))
+    levels = np.where(is_spoilt[..., None], field, glass_rgb).clip(min=_DARKEST_LEVEL)
+    return np.asarray(_WHITE_LEVEL / levels, np.float32)
+
+
+def _turned_as_preview(picture: Rgb, slide: Mounted, preview_rgb: Rgb) -> Rgb:
+    size = _shown_size(preview_rgb, _OVERSAMPLING)
+    to_picture = compose(slide.from_px, stretch(size, size_of(preview_rgb)))
+    return cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+
+def _shown_size(rgb: Rgb, factor: int = 1) -> Size:
+    return scaled_size(rgb, factor * _WIDTH_PX / rgb.shape[1])
+
+
+def _jpeg(rgb: Rgb) -> bytes:
+    return encode_jpeg(rescale(rgb, _shown_size(rgb)), _JPEG_QUALITY)

@@ -1,7 +1,7 @@
 """Add up a run's scores."""
 
 from collections import Counter, defaultdict, deque
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from slidescout.data import Record
 from slidescout_sim.scanner.faults import Fault
@@ -20,6 +20,12 @@ class Outcome(Record):
     strategies: dict[str, Score]
 
 
+class ShownSlide(NamedTuple):
+    outcome: Outcome
+    pictures: dict[str, bytes]
+    """JPEGs: the preview, the plan, and each strategy's scan."""
+
+
 class Totals(Record):
     tissue_in_focus: float
     """Of all the tissue on all slides, by area. So is `tissue_unscanned`."""
@@ -31,6 +37,17 @@ class Totals(Record):
     tiles: int
     focus_points: int
 
+    def described(self) -> dict[str, str]:
+        """Each figure as it is shown, under its title."""
+        return {
+            "Tissue scanned in focus": f"{self.tissue_in_focus:.2%}",
+            "Tissue left unscanned": f"{self.tissue_unscanned:.3%}",
+            "Clean blank fields": f"{self.clean_blank_fields:.1%}",
+            "Scan time": f"{self.scan_seconds:,.0f} s",
+            "Tiles": f"{self.tiles:,}",
+            "Focus points": f"{self.focus_points:,}",
+        }
+
 
 class Report(Record):
     simulated: Literal[True] = True
@@ -41,41 +58,51 @@ class Report(Record):
     strategies: dict[str, Totals]
     slides: list[Outcome]
 
+    def table(self) -> dict[str, list[str]]:
+        """The rows by title, each with a cell for every strategy."""
+        rows = defaultdict(list)
+        for totals in self.strategies.values():
+            for title, cell in totals.described().items():
+                rows[title].append(cell)
+        return rows
+
 
 class Tally:
     """Sums over every slide, with the details of the last `kept`."""
 
     def __init__(self, seed: int, tissue: str, kept: int) -> None:
-        self._seed, self._tissue = seed, tissue
+        self.recent: deque[ShownSlide] = deque(maxlen=kept)
+        self._seed = seed
+        self._tissue = tissue
         self._sums: dict[str, Counter[str]] = defaultdict(Counter)
         self._verdicts: Counter[str] = Counter()
-        self.recent: deque[tuple[Outcome, dict[str, bytes]]] = deque(maxlen=kept)
 
-    def add(self, outcome: Outcome, pictures: dict[str, bytes]) -> None:
-        self.recent.append((outcome, pictures))
-        self._verdicts[outcome.verdict] += 1
-        for name, score in outcome.strategies.items():
+    def add(self, slide: ShownSlide) -> None:
+        self.recent.append(slide)
+        self._verdicts[slide.outcome.verdict] += 1
+        for name, score in slide.outcome.strategies.items():
             self._sums[name].update(score.model_dump())
 
     def report(self) -> Report:
-        count = self._verdicts.total()
-        strategies = {
-            name: Totals(
-                tissue_in_focus=sums["in_focus_px"] / sums["tissue_px"] if sums["tissue_px"] else 1,
-                tissue_unscanned=sums["unscanned_px"] / max(sums["tissue_px"], 1),
-                clean_blank_fields=sums["blank_is_clean"] / count,
-                scan_seconds=round(sums["scan_seconds"], 1),
-                tiles=sums["tiles"],
-                focus_points=sums["focus_points"],
-            )
-            for name, sums in self._sums.items()
-        }
-        slides = [outcome for outcome, _ in self.recent]
+        slide_count = self._verdicts.total()
         return Report(
             seed=self._seed,
             tissue=self._tissue,
-            slide_count=count,
+            slide_count=slide_count,
             verdicts=self._verdicts,
-            strategies=strategies,
-            slides=slides,
+            strategies={name: _totals(sums, slide_count) for name, sums in self._sums.items()},
+            slides=[slide.outcome for slide in self.recent],
         )
+
+
+def _totals(sums: Counter[str], slide_count: int) -> Totals:
+    """`sums` are those of the fields of a `Score`."""
+    tissue_px = sums["tissue_px"]
+    return Totals(
+        tissue_in_focus=sums["in_focus_px"] / tissue_px if tissue_px else 1,
+        tissue_unscanned=sums["unscanned_px"] / tissue_px if tissue_px else 0,
+        clean_blank_fields=sums["blank_is_clean"] / slide_count,
+        scan_seconds=round(sums["scan_seconds"], 1),
+        tiles=sums["tiles"],
+        focus_points=sums["focus_points"],
+    )
