@@ -48,7 +48,7 @@ def plan_by_otsu(rgb: Rgb, like: Plan, scanner: Scanner) -> Plan:
     """Only the frame and the field are taken from `like`."""
     glass = _crop_to_glass(rgb, np.array(like.px_to_um))
     tissue = _darker_than_otsu(glass.grey)
-    regions = [_bounding_region(tissue, glass.px_to_um, scanner)] if tissue.any() else []
+    regions = _scan_the_box(tissue, glass.px_to_um, scanner) if tissue.any() else []
     blank = _brightest_field(glass, max(like.field_um))
     return like.model_copy(update={"regions": regions, "compensation": [blank]})
 
@@ -80,7 +80,9 @@ def _brightest_field(glass: _Glass, side_um: float) -> BlankField:
     return BlankField(x_um=x_um, y_um=y_um, tissue_distance_um=None)
 
 
-def _bounding_region(tissue: Mask, px_to_um: Affine, scanner: Scanner) -> Region:
+def _scan_the_box(tissue: Mask, px_to_um: Affine, scanner: Scanner) -> list[Region]:
+    """Each tile is a region of its own. The surface fit gives no heights to a region that has an unsafe tile, and
+    the box's empty corners must not cost it the whole scan."""
     tissue_um = transform(px_to_um, np.argwhere(tissue)[:, ::-1])
     low_um = tissue_um.min(axis=0)
     high_um = tissue_um.max(axis=0)
@@ -88,16 +90,22 @@ def _bounding_region(tissue: Mask, px_to_um: Affine, scanner: Scanner) -> Region
     focus_um = _on_mask(_serpentine_grid(low_um, high_um, np.full(2, _FOCUS_GRID_UM)), tissue, px_to_um)
     if len(focus_um) < _LEAST_FOCUS_POINTS:  # the grid missed a small sample
         focus_um = _evenly_among(tissue_um, _LEAST_FOCUS_POINTS)
-    outline_um = box_corners((low_um + high_um) / 2, high_um - low_um + scanner.field_um)[0]
-    return Region(
-        id=0,
-        outline_um=outline_um.tolist(),
-        bounds_um=(*outline_um.min(axis=0), *outline_um.max(axis=0)),
-        tiles_um=tiles_um.tolist(),
-        tile_pieces=[0] * len(tiles_um),
-        focus_points=[FocusPoint(x_um=x_um, y_um=y_um, piece=0, quality=1) for x_um, y_um in focus_um],
-        spare_focus_points=[],
-    )
+    points = [FocusPoint(x_um=x_um, y_um=y_um, piece=0, quality=1) for x_um, y_um in focus_um]
+
+    regions = []
+    for index, corners_um in enumerate(box_corners(tiles_um, scanner.field_um).tolist()):
+        top_left_um, _, bottom_right_um, _ = corners_um
+        region = Region(
+            id=index,
+            outline_um=corners_um,
+            bounds_um=(*top_left_um, *bottom_right_um),
+            tiles_um=[tiles_um[index].tolist()],
+            tile_pieces=[0],
+            focus_points=points if index == 0 else [],
+            spare_focus_points=[],
+        )
+        regions.append(region)
+    return regions
 
 
 def _serpentine_grid(low_um: Points, high_um: Points, pitch_um: Floats) -> Points:

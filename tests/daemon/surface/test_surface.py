@@ -93,9 +93,11 @@ def test_uncertainty_grows_away_from_the_heights(plan):
 
 
 def test_three_heights_with_the_rest_failed_do_not_run_away(plan):
-    surface = fitted(plan, [25, 0, 0] + [None] * (len(points_of(plan)) - 3))
+    places_um = points_of(plan)
+    nearest_first = np.argsort(np.linalg.norm(places_um - places_um[0], axis=1))
+    surface = fit_surface(plan, heights_at(places_um[nearest_first], [25, 0, 0] + [None] * (len(places_um) - 3)))
     z_um = tile_values(plan, surface)
-    assert np.nanmin(z_um) >= -20 and np.nanmax(z_um) <= 45
+    assert not ((z_um < -20) | (z_um > 45)).any()
     assert surface.verdict == "review" and "too_few_heights" in codes(surface)
 
 
