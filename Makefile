@@ -13,6 +13,7 @@ test: $(VENV)/all-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q --ignore tests/real
 
 # Needs the real images: see docs/model-card.md.

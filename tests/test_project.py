@@ -1,42 +1,24 @@
 """The project's own rules, and its docs' examples."""
 
-import ast
 import json
 import re
 import runpy
 import sys
+from typing import get_args
 
 import pytest
 import yaml
 
+from examples import blocks_of, run_examples
 from helpers import ROOT, run
 from slidescout import Config
-from slidescout.settings import Calibration, Camera
+from slidescout.data.surface import Height, OutlierCause, PieceFit, RegionHeights, Rejected, Surface, SurfaceReasonCode
+from slidescout.settings import Calibration, Camera, Scanner
 from slidescout.settings.profiles import Profile
+from slidescout.settings.service import Service
 from slidescout_training.recipe import Recipe, load_recipe
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TRAINING_ONLY = {"slidescout_training", "torch", "onnx", "shapely", "openslide", "matplotlib"}
-
-
-def imports_of(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                yield from [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("daemon", {*TRAINING_ONLY, "slidescout_sim"}),
-        ("hardware_sim", TRAINING_ONLY),
-    ],
-)
-def test_imports_run_one_way(folder, forbidden):
-    found = set(imports_of(folder))
-    assert found and not {name for name in found for bad in forbidden if f"{name}.".startswith(f"{bad}.")}
-
 
 SPY = """
 import importlib, os, sys
@@ -61,38 +43,52 @@ def test_training_without_its_extra_says_what_to_install():
     assert "[train]" in run(sys.executable, "-c", code, check=False).stderr
 
 
-def blocks(language):
-    found = [
-        (page, block) for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-    ]
-    assert found
-    return found
-
-
 def test_the_docs_yaml_loads(tmp_path):
-    for page, block in [*blocks("yaml"), (PAGES[0], (ROOT / "systemd/slidescout.yaml").read_text())]:
-        (path := tmp_path / page.name).write_text(block)
-        assert load_recipe(path, {}) if "data" in yaml.safe_load(block) else Config.load(path)
+    blocks = [block for page in PAGES for block in blocks_of(page, "yaml")]
+    assert blocks
+    path = tmp_path / "example.yaml"
+    for block in [*blocks, (ROOT / "systemd/slidescout.yaml").read_text()]:
+        path.write_text(block)
+        if "data" in yaml.safe_load(block):
+            load_recipe(path, {})
+        else:
+            Config.load(path)
 
 
 def test_the_docs_python_runs(tmp_path, monkeypatch, served, slide):
     monkeypatch.chdir(tmp_path)
-    slide.truth.save(tmp_path / "preview.png")
-    slide.truth.save(tmp_path / "slide.svs")
-    for _, block in blocks("python"):
-        scope = {"autofocus": lambda x, y: 5.0, "take_blank": print, "take_tile": print, "ask_operator": print}
-        exec(block.replace("tcp://127.0.0.1:5599", served.endpoint), scope)
+    blocks = [block for page in PAGES for block in blocks_of(page, "python")]
+    run_examples(blocks, served.endpoint, slide.truth, tmp_path)
 
 
-def test_every_setting_is_documented_and_every_page_is_linked():
-    settings, training = ((ROOT / "docs" / name).read_text() for name in ("settings.md", "training.md"))
-    for model in (Config, Profile, Calibration, Camera, type(Config().scanner), type(Config().service)):
-        assert [key for key in model.model_fields if f"`{key}`" not in settings] == []
-    assert [key for key in Recipe.model_fields if f"`{key}`" not in training] == []
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
-    for page in PAGES:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), (page, link)
+@pytest.mark.parametrize(
+    ("record", "page"),
+    [
+        *((record, "settings.md") for record in (Config, Profile, Calibration, Camera, Scanner, Service)),
+        *((record, "focus-surface.md") for record in (Surface, Height, RegionHeights, PieceFit, Rejected)),
+        (Recipe, "training.md"),
+    ],
+)
+def test_every_key_is_documented(record, page):
+    text = (ROOT / "docs" / page).read_text()
+    assert [key for key in record.model_fields if f"`{key}`" not in text] == []
+
+
+def test_every_reason_of_a_surface_is_documented():
+    text = (ROOT / "docs/focus-surface.md").read_text()
+    codes = get_args(SurfaceReasonCode) + get_args(OutlierCause)
+    assert [code for code in codes if f"| `{code}` |" not in text] == []
+
+
+def test_the_readme_links_every_page():
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"docs/{page.name}" not in readme.read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
 
 
 def test_the_json_schemas_are_current():

@@ -1,5 +1,7 @@
 """The errors that users can meet. Each `code` is stable, and travels on the wire."""
 
+__all__ = ["BadImage", "BadRequest", "BadSettings", "Busy", "NoReply", "SlideScoutError", "TooLarge", "printable"]
+
 
 class SlideScoutError(Exception):
     """Something that the user can put right. The message names the cause."""

@@ -1,5 +1,7 @@
 """What SlideScout refuses, so that no input can exhaust its time or memory. docs/protocol.md states them."""
 
+__all__ = ["MAX_UM_PER_PX", "MIN_UM_PER_PX"]
+
 MIN_PIXELS = 10_000
 MAX_PIXELS = 64 * 2**20
 MIN_SIDE_PX = 16

@@ -2,9 +2,9 @@
 
 import cv2
 
+from slidescout import Planner
 from slidescout.data import ARTIFACT_KINDS, PlanOptions, traits_of
 from slidescout.imaging import Array, above, size_of
-from slidescout.planner import Planner
 from slidescout_training.data.annotation import layered_tiff
 
 

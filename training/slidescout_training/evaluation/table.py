@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from slidescout import Planner
 from slidescout.data import PlanOptions
-from slidescout.planner import Planner
 from slidescout_training.data.dataset import Sample
 from slidescout_training.evaluation.metrics import Scores, good_focus_points, score
 from slidescout_training.overlays.augment import OverlayAugmenter
