@@ -26,5 +26,5 @@ $(VENV)/daemon-installed: pyproject.toml
 	touch $@
 
 $(VENV)/all-installed: $(VENV)/daemon-installed
-	$(BIN)/pip install -q '$(TORCH)' -e '.[train,dev]'
+	$(BIN)/pip install -q '$(TORCH)' -e '.[scan,train,dev]'
 	touch $@

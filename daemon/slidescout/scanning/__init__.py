@@ -1,5 +1,6 @@
 """The `Microscope` protocol, the one scan loop, and its Micro-Manager adapter."""
 
-from slidescout.scanning.microscope import Microscope, MicroscopeError
+from slidescout.scanning.micro_manager import MicroManager, open_micro_manager
+from slidescout.scanning.microscope import Microscope, MicroscopeError, OutOfLimits
 
-__all__ = ["Microscope", "MicroscopeError"]
+__all__ = ["MicroManager", "Microscope", "MicroscopeError", "OutOfLimits", "open_micro_manager"]

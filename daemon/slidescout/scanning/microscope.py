@@ -8,7 +8,11 @@ from slidescout.imaging.types import Array
 
 
 class MicroscopeError(SlideScoutError):
-    """A device failed, or a move was refused because it would leave the scanner's limits."""
+    """A device failed."""
+
+
+class OutOfLimits(MicroscopeError):
+    """A move was refused, because it would leave the scanner's limits."""
 
 
 class Microscope(Protocol):

@@ -11,6 +11,7 @@ from slidescout.errors import BadRequest
 from slidescout.files.yaml_text import read_settings
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 from slidescout.settings.camera import Calibration, Camera
+from slidescout.settings.microscope import MicroscopeSettings
 from slidescout.settings.profiles import BUILT_IN, Profile
 from slidescout.settings.scanner import Scanner
 from slidescout.settings.service import Service
@@ -28,6 +29,7 @@ class Config(Record):
     barcode: bool = False
     camera: Camera = Camera()
     scanner: Scanner = Scanner()
+    microscope: MicroscopeSettings = MicroscopeSettings()
     profiles: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Changes to built-in profiles, and new ones. `extends` names the profile to start from."""
     service: Service = Service()
