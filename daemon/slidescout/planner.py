@@ -1,13 +1,13 @@
 """The whole method: a preview in, a scan plan out."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 import xxhash
 
-from slidescout.calibration.frame import frame_for
+from slidescout.calibration.frame import Frame, frame_for
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Barcode, Hashes, Plan
 from slidescout.data.reasons import Reason, ReasonCode, summed_up, verdict_of
@@ -19,6 +19,7 @@ from slidescout.detection.loading import load_detector
 from slidescout.errors import BadRequest
 from slidescout.files.pixels import to_rgb8
 from slidescout.imaging import Array, Grey, Rgb, Size, pieces_of, rescale_labels, size_of
+from slidescout.imaging.boxes import PixelBox
 from slidescout.planning.blank import choose_blank
 from slidescout.planning.context import PlanContext
 from slidescout.planning.corrections import Corrected, draw_corrections
@@ -28,6 +29,7 @@ from slidescout.planning.focus import choose_focus
 from slidescout.planning.masks import cut_masks
 from slidescout.planning.regions import describe_regions
 from slidescout.planning.scan_area import choose_scan_area, list_artifacts, list_unreached
+from slidescout.planning.slots import check_slot, without_glass
 from slidescout.planning.specimen import classify
 from slidescout.planning.stage_limits import out_of_reach
 from slidescout.planning.suspect_records import describe_suspects
@@ -35,6 +37,7 @@ from slidescout.planning.suspects import weigh_suspects
 from slidescout.planning.tiles import lay_tiles
 from slidescout.planning.verdict import judge
 from slidescout.settings.config import Config
+from slidescout.settings.holder import Slot
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,32 @@ class Analysis:
     plan: Plan
     detection: Detection
     corrected: Corrected | None
+    box: PixelBox
+    """The part of the preview that the other two span: a slot's box, or all of it."""
 
     def mask(self) -> Grey:
         """Tissue, 0 or 255, at the preview's size, with the operator's corrections."""
-        size = self.plan.image_size
-        cut = 255 if self.plan.verdict == "bad_preview" else 255 * self.detection.thresholds.mask
+        size = self.box.size
+        is_blind = self.plan.verdict == "bad_preview" or self.plan.is_empty_slot
+        cut = 255 if is_blind else 255 * self.detection.thresholds.mask
         scores = cv2.resize(self.detection.fine_tissue, size, interpolation=cv2.INTER_CUBIC)
         _, mask = cv2.threshold(scores, cut, 255, cv2.THRESH_BINARY)
         if self.corrected:
             mask[rescale_labels(self.corrected.excluded.view(np.uint8), size) > 0] = 0
             mask[rescale_labels(self.corrected.added.view(np.uint8), size) > 0] = 255
-        return mask
+        if size == self.plan.image_size:
+            return mask
+        whole = np.zeros(self.plan.image_size[::-1], np.uint8)
+        whole[self.box.window] = mask
+        return whole
+
+
+class _Preview(NamedTuple):
+    """What all the slots share."""
+
+    rgb: Rgb
+    frame: Frame
+    digest: str
 
 
 class Planner:
@@ -69,33 +87,68 @@ class Planner:
         self._settings = self.config.model_dump_json(include={"calibration", "scanner"}) + self.detector.finder.sha256
         if self.detector.empty_holder:
             self._settings += _digest(self.detector.empty_holder.rgb)
+        self._slot_detectors = {slot: _for_slot(self.detector, slot) for slot in self.config.slots()}
 
     @property
     def image_size(self) -> Size | None:
         """The one size of preview that the settings allow, if they fix one."""
         if self.config.calibration:
             return self.config.calibration.image_size
+        if self.config.holder and self.config.holder.image_size:
+            return self.config.holder.image_size
         return size_of(self.detector.empty_holder.rgb) if self.detector.empty_holder else None
 
     def plan(self, rgb: Array, um_per_px: float | None = None, **options: Any) -> Plan:
         """Plan from grey, RGB or RGBA pixels of 8 or 16 bits. The options are those of `PlanOptions`."""
-        asked = validated(PlanOptions, {"um_per_px": um_per_px, **options}, "plan", BadRequest)
-        return self.analyse(rgb, asked).plan
+        return self.analyse(rgb, _checked(um_per_px, options)).plan
+
+    def plan_tray(self, rgb: Array, um_per_px: float | None = None, **options: Any) -> list[Plan]:
+        """A plan for each slot of the holder, in its order. With no holder, the one plan of the whole picture."""
+        return [analysis.plan for analysis in self.analyse_tray(rgb, _checked(um_per_px, options))]
 
     def analyse(self, pixels: Array, options: PlanOptions) -> Analysis:
-        """The method behind `plan`."""
+        """What is behind `plan`. Of several slots one must be named, or one patient's plan could pass for another's."""
+        slots = self.config.slots(options.slot)
+        if len(slots) > 1:
+            names = ", ".join(slot.name for slot in slots)
+            raise BadRequest(f"the holder has the slots {names}: name one as slot, or ask for all with plan_tray")
+        return self.analyse_tray(pixels, options)[0]
+
+    def analyse_tray(self, pixels: Array, options: PlanOptions) -> list[Analysis]:
+        """What is behind `plan_tray`."""
+        slots = self.config.slots(options.slot)
         rgb = to_rgb8(np.asarray(pixels), self.config.camera.bits)
-        size = size_of(rgb)
-        scanner = self.config.scanner
+        if self.detector.empty_holder:
+            self.detector.empty_holder.check_size(size_of(rgb))
+        frame = frame_for(rgb, options.um_per_px, self.config, lambda part: self.detector.measure_scale(part))
+        if options.objective is not None:
+            frame = frame.shifted(self.config.objective(options.objective).offset_um)
+        preview = _Preview(rgb, frame, _digest(rgb))
+        if not slots:
+            return [self._analyse_slide(preview, None, options)]
+        return [self._analyse_slide(preview, slot, options) for slot in slots]
+
+    def _analyse_slide(self, preview: _Preview, slot: Slot | None, options: PlanOptions) -> Analysis:
+        """The method. It sees only the slot's own pixels."""
+        frame = preview.frame
+        size = size_of(preview.rgb)
+        box = slot.box if slot else PixelBox.whole(size)
+        rgb = preview.rgb[box.window]
+        pixel_map = frame.pixel_map.after(box.to_picture)
+        scanner = self.config.scanner_with(options.objective)
         profile = self.config.profile(options.profile)
-        frame = frame_for(size, options.um_per_px, self.config, lambda: self.detector.measure_scale(rgb))
         context = PlanContext(profile, scanner, frame.error_um)
 
-        detection = self.detector.detect(rgb, frame.um_per_px)
-        corrected = draw_corrections(options.corrections, size_of(detection.glass), size)
-        masks = cut_masks(detection, size, frame.px_to_um, profile.sensitivity, corrected)
+        detector = self._slot_detectors[slot] if slot else self.detector
+        detection = detector.detect(rgb, frame.um_per_px)
+        corrected = draw_corrections(options.corrections, size_of(detection.glass), box, size)
+        if slot:
+            detection = check_slot(detection, corrected, slot, self.config.slots(), preview.rgb)
+        masks = cut_masks(detection, box.size, pixel_map, profile.sensitivity, corrected)
         if verdict_of(detection.faults) == "bad_preview":
             masks = masks.blinded()
+        if ReasonCode.EMPTY_SLOT.is_among(detection.faults):
+            masks = without_glass(masks)
         pieces = pieces_of(masks.to_scan)
         specimens = classify(masks, pieces)
         suspicions = weigh_suspects(masks, pieces, profile)
@@ -106,7 +159,7 @@ class Planner:
         unreached = out_of_reach(scan, tiles.centres_um, masks.grid, scanner)
         left_out += list_unreached(unreached, masks, profile)
         focus = choose_focus(masks, pieces, scan & ~unreached, specimens.kind, context)
-        blanks = choose_blank(masks, scan, rgb, frame.px_to_um, context)
+        blanks = choose_blank(masks, scan, rgb, pixel_map, context)
         regions = describe_regions(tiles, focus, pieces, masks.grid, scanner)
 
         wants_barcode = self.config.barcode if options.barcode is None else options.barcode
@@ -114,13 +167,17 @@ class Planner:
         doubts = find_doubts(masks, suspicions, suspects, profile)
         reasons = summed_up([*detection.faults, *doubts, *judge(masks, regions, blanks, left_out)])
         plan = Plan(
+            slot=slot.name if slot else None,
             verdict=verdict_of(reasons),
             reasons=reasons + frame.notes + barcode_notes,
             frame=frame.name,
-            px_to_um=frame.px_to_um.tolist(),
+            px_to_um=frame.pixel_map.px_to_um.tolist(),
+            lens=frame.pixel_map.lens,
             scale_assumed=bool(frame.notes),
             image_size=size,
             field_um=scanner.field_um,
+            overlap=scanner.overlap,
+            objective=options.objective,
             profile=options.profile,
             specimen=specimens.kind,
             tissue_mm2=round(masks.grid.area_mm2(masks.tissue), 2),
@@ -131,13 +188,29 @@ class Planner:
             left_out=left_out,
             barcode=barcode,
             estimate=estimate(tiles, focus, scanner),
-            hashes=self._hashes(rgb, profile, frame.um_per_px, options.corrections, wants_barcode),
+            hashes=self._hashes(preview, slot, options, wants_barcode),
         )
-        return Analysis(plan, detection, corrected)
+        return Analysis(plan, detection, corrected, box)
 
-    def _hashes(self, rgb: Rgb, *choices: object) -> Hashes:
-        settings = _digest(f"{self._settings} {choices!r}".encode())
-        return Hashes(image=_digest(rgb), model=self.detector.network.sha256, settings=settings)
+    def _hashes(self, preview: _Preview, slot: Slot | None, options: PlanOptions, wants_barcode: bool) -> Hashes:
+        choices = (self.config.profile(options.profile), preview.frame.um_per_px, options.corrections, wants_barcode)
+        settings = f"{self._settings} {choices!r}"
+        if slot:
+            settings += slot.model_dump_json()
+        if options.objective is not None:
+            settings += self.config.objective(options.objective).model_dump_json()
+        return Hashes(image=preview.digest, model=self.detector.network.sha256, settings=_digest(settings.encode()))
+
+
+def _checked(um_per_px: float | None, options: dict[str, Any]) -> PlanOptions:
+    return validated(PlanOptions, {"um_per_px": um_per_px, **options}, "plan", BadRequest)
+
+
+def _for_slot(detector: Detector, slot: Slot) -> Detector:
+    """The same networks, with the slot's own part of the empty holder's picture."""
+    if not detector.empty_holder:
+        return detector
+    return Detector(detector.network, detector.finder, detector.empty_holder.rgb[slot.box.window])
 
 
 def _barcode(rgb: Rgb, detection: Detection) -> tuple[Barcode | None, list[Reason]]:

@@ -25,11 +25,11 @@ class Batch:
     formats: Sequence[ExportFormat]
     out: Path
 
-    def outcomes(self, images: Sequence[Path]) -> Iterator[tuple[Path, Plan | str]]:
-        """Each image with its plan, or with why it has none."""
+    def outcomes(self, images: Sequence[Path]) -> Iterator[tuple[Path, list[Plan] | str]]:
+        """Each image with its plans, or with why it has none."""
         first_of_name = {_output_name(image): image for image in reversed(images)}
 
-        def outcome(image: Path) -> Plan | str:
+        def outcome(image: Path) -> list[Plan] | str:
             first = first_of_name[_output_name(image)]
             if first is not image:
                 return f"its outputs would overwrite those of {first}: give it another --out"
@@ -44,15 +44,18 @@ class Batch:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _answer(self, image: Path) -> Plan:
+    def _answer(self, image: Path) -> list[Plan]:
         image.stat()  # a mistyped path ends here, and costs no earlier answer
         try:
             planned = plan_file(self.planner, read_encoded(image), self.options, self.formats)
         except (SlideScoutError, OSError):
             answers.withdraw(self.out, image.name)  # an older plan may be of another picture
             raise
-        answers.publish(self.out, image.name, planned.files)
-        return planned.plan
+        if self.options.slot is None:
+            answers.publish(self.out, image.name, planned.files)
+        else:
+            answers.publish_slot(self.out, image.name, planned.plans[0], planned.files)
+        return planned.plans
 
 
 def _output_name(image: Path) -> str:

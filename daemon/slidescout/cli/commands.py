@@ -32,6 +32,8 @@ def plan(
     export: Annotated[list[ExportFormat] | None, Option(help="Also write this format; may be repeated.")] = None,
     barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,
     corrections: Annotated[Path | None, Option(help="Areas to add or exclude: QuPath GeoJSON, or a PNG mask.")] = None,
+    slot: Annotated[str | None, Option(help="Plan only this slot of the holder.")] = None,
+    objective: Annotated[str | None, Option(help="One of the settings' objectives.")] = None,
 ) -> None:
     """Plan the scan of each preview. Exits with 1 if any could not be planned."""
     from slidescout.cli.batch import Batch
@@ -50,12 +52,17 @@ def plan(
     asked = {
         "um_per_px": um_per_px,
         "profile": profile,
+        "slot": slot,
+        "objective": objective,
         "barcode": barcode,
         "corrections": read_corrections(corrections) if corrections else [],
     }
     options = validated(PlanOptions, asked, "options")
     formats = export or []
-    settings.profile(profile)  # a mistyped name is one error, not one for each image
+    # A mistyped name is one error, not one for each image.
+    settings.profile(profile)
+    settings.slots(slot)
+    settings.scanner_with(objective)
     check_exports(formats, settings)
     out.mkdir(parents=True, exist_ok=True)
     batch = Batch(Planner(settings), options, formats, out)
@@ -66,7 +73,8 @@ def plan(
                 failed += 1
                 complain(outcome if outcome.startswith(str(image)) else f"{image}: {outcome}")
             else:
-                print(f"{printable(image)}: {outcome.summary()}")
+                for slide in outcome:
+                    print(f"{printable(image)}: {slide.summary()}")
             advance()
     if failed:
         complain(f"{failed} of {len(images)} could not be planned")

@@ -2,6 +2,7 @@
 
 from slidescout.data.artifacts import ARTIFACT_KINDS, ARTIFACTS, Artifact, ArtifactKind, artifacts_of, traits_of
 from slidescout.data.geojson import read_shapes
+from slidescout.data.lens import Lens
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import BlankField, FocusPoint, Plan, Region
 from slidescout.data.record import Box, Point, Record, merged, validated
@@ -17,6 +18,7 @@ __all__ = [
     "Box",
     "FocusPoint",
     "Height",
+    "Lens",
     "Plan",
     "PlanOptions",
     "Point",

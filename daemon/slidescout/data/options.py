@@ -1,5 +1,6 @@
 """What a caller can say about one slide, through any interface."""
 
+import re
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -8,10 +9,16 @@ from slidescout.data.corrections import AnyCorrection, Correction
 from slidescout.data.record import Record
 from slidescout.limits import MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
+SLOT_NAME = re.compile(r"[A-Za-z0-9_-]{1,32}")
+
 
 class PlanOptions(Record):
     um_per_px: float | None = Field(default=None, ge=MIN_UM_PER_PX, le=MAX_UM_PER_PX)
     profile: str = Field(default="default", max_length=100)
+    slot: str | None = Field(default=None, max_length=100)
+    """The one slot of the holder to plan."""
+    objective: str | None = Field(default=None, max_length=100)
+    """One of the settings' `objectives`. Left out, `scanner` applies as it stands."""
     barcode: bool | None = None
     """Whether to read the label's code. Left out, the settings decide."""
     corrections: list[AnyCorrection] = Field(default_factory=list, max_length=1000)

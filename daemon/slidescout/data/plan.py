@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from slidescout.data.artifacts import ArtifactKind
-from slidescout.data.reasons import Reason, Verdict
+from slidescout.data.lens import Lens
+from slidescout.data.reasons import Reason, ReasonCode, Verdict
 from slidescout.data.record import AffineRows, Box, Point, Record
 from slidescout.data.source import Source
 
@@ -29,6 +30,8 @@ class Region(Record):
     bounds_um: Box
     tiles_um: list[Point]
     """Field centres, in visiting order."""
+    tile_indices: list[tuple[int, int]] = Field(default_factory=list)
+    """For each tile, its column and row on the slide's one lattice. They rise with x and y."""
     tile_pieces: list[int | None]
     """For each tile, the piece of tissue that it mainly shows."""
     stripes_um: list[Box] = Field(default_factory=list)
@@ -91,13 +94,20 @@ class Plan(Record):
     model_config = ConfigDict(validate_by_name=True)
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
+    slot: str | None = Field(default=None, exclude_if=lambda slot: slot is None)
+    """Which of the holder's slots this is the plan of. With no holder there is no such key."""
     verdict: Verdict
     reasons: list[Reason]
     frame: Literal["stage", "preview"]
     px_to_um: AffineRows
+    """With a `lens`, the best affine approximation."""
+    lens: Lens | None = Field(default=None, exclude_if=lambda lens: lens is None)
     scale_assumed: bool
     image_size: tuple[int, int]
     field_um: Point
+    overlap: tuple[float, float] | None = None
+    """The share of a field that its neighbour on the lattice repeats, along x and y."""
+    objective: str | None = Field(default=None, exclude_if=lambda objective: objective is None)
     profile: str
     specimen: Specimen
     tissue_mm2: float
@@ -114,6 +124,10 @@ class Plan(Record):
     source: Source | None = Field(default=None, exclude_if=lambda source: source is None)
     """The file that this answers. Only the watched folder's plans have the key."""
 
+    @property
+    def is_empty_slot(self) -> bool:
+        return ReasonCode.EMPTY_SLOT.is_among(self.reasons)
+
     def to_json(self) -> bytes:
         return self.model_dump_json().encode()
 
@@ -121,7 +135,7 @@ class Plan(Record):
         """One line for a log. It never holds the barcode."""
         counts = f"regions {len(self.regions)}, tiles {self.estimate.tiles}, focus points {self.estimate.focus_points}"
         codes = ", ".join(dict.fromkeys(reason.code for reason in self.reasons if reason.code != self.verdict))
-        return (
-            f"{self.verdict} ({self.specimen}) {counts}, about {self.estimate.scan_seconds:.0f} s"
-            + f" [{codes}]" * bool(codes)
-        )
+        line = f"{self.verdict} ({self.specimen}) {counts}, about {self.estimate.scan_seconds:.0f} s"
+        if codes:
+            line += f" [{codes}]"
+        return f"slot {self.slot}: {line}" if self.slot else line

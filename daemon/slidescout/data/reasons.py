@@ -44,10 +44,12 @@ class ReasonCode(StrEnum):
     STAIN_LEFT_OUT = "stain_left_out", "review"
 
     OUT_OF_REACH = "out_of_reach", "review"
+    SLOT_CUTS_TISSUE = "slot_cuts_tissue", "review"
     ALL_LEFT_OUT = "all_left_out", "review"
     NO_FOCUS_POINT = "no_focus_point", "review"
 
     NO_TISSUE = "no_tissue", "no_tissue"
+    EMPTY_SLOT = "empty_slot", "no_tissue"
 
     FOCUS_BORROWED = "focus_borrowed", "ok"
     NO_BLANK_FIELD = "no_blank_field", "ok"
@@ -63,6 +65,9 @@ class ReasonCode(StrEnum):
 
     def because(self, message: str, suspects: Iterable[int] = ()) -> Reason:
         return Reason(code=self.value, message=message, suspects=list(suspects))
+
+    def is_among(self, reasons: Iterable[Reason]) -> bool:
+        return any(reason.code == self for reason in reasons)
 
 
 _GRAVEST_FIRST: tuple[Verdict, ...] = ("bad_preview", "review", "no_tissue", "ok")

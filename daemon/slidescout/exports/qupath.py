@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-import cv2
 import numpy as np
 
+from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.geojson import EXPORTED, PIXEL_CENTRE
 from slidescout.data.plan import Plan
 from slidescout.exports.stops import blank_name, region_name, tile_name
-from slidescout.imaging.geometry import box_corners, transform
-from slidescout.imaging.types import Affine, Points
+from slidescout.imaging.geometry import box_corners
+from slidescout.imaging.types import Points
 
 SUFFIX = ".qupath.geojson"
 _COLOURS = {"region": (0, 170, 60), "tile": (40, 100, 230), "focus point": (255, 200, 0), "blank field": (0, 205, 215)}
@@ -25,8 +25,8 @@ class _Annotation(NamedTuple):
 
 
 def encode(plan: Plan) -> bytes:
-    um_to_px = np.asarray(cv2.invertAffineTransform(np.array(plan.px_to_um)), np.float64)
-    features = [_feature(annotation, um_to_px) for annotation in _annotations(plan)]
+    pixel_map = PixelMap.of(plan)
+    features = [_feature(annotation, pixel_map) for annotation in _annotations(plan)]
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()
 
 
@@ -43,8 +43,8 @@ def _annotations(plan: Plan) -> Iterator[_Annotation]:
         yield _Annotation("blank field", blank_name(index), corners_um)
 
 
-def _feature(annotation: _Annotation, um_to_px: Affine) -> dict[str, Any]:
-    from_corner_px = transform(um_to_px, annotation.points_um) + PIXEL_CENTRE
+def _feature(annotation: _Annotation, pixel_map: PixelMap) -> dict[str, Any]:
+    from_corner_px = pixel_map.to_px(annotation.points_um) + PIXEL_CENTRE
     coordinates = from_corner_px.round(2).tolist()
     if annotation.geometry == "Polygon":
         closed_ring = [*coordinates, coordinates[0]]

@@ -1,18 +1,25 @@
 """Which files are previews, by their names."""
 
+import re
+
+from slidescout.data.options import SLOT_NAME
+
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 LABEL_SUFFIXES = (".tissue.png", ".artifact.png")
 
 PLAN = ".plan.json"
+TRAY = ".tray.json"
 ERROR = ".error.json"
 MASK = ".mask.png"
 OVERLAY = ".overlay.jpg"
 
-_ANSWER_PICTURES = tuple(image + picture for image in IMAGE_SUFFIXES for picture in (MASK, OVERLAY))
-_OUR_PICTURES = LABEL_SUFFIXES + _ANSWER_PICTURES
+_ANY_IMAGE = "|".join(map(re.escape, IMAGE_SUFFIXES))
+_ANSWER_PICTURE = re.compile(rf"({_ANY_IMAGE})(\.{SLOT_NAME.pattern})?({re.escape(MASK)}|{re.escape(OVERLAY)})$")
 
 
 def is_input(name: str) -> bool:
     """An image by its name, but not a hidden file, as copies in progress are, nor a mask or overlay."""
     lower = name.lower()
-    return lower.endswith(IMAGE_SUFFIXES) and not lower.startswith(".") and not lower.endswith(_OUR_PICTURES)
+    if lower.startswith(".") or not lower.endswith(IMAGE_SUFFIXES):
+        return False
+    return not lower.endswith(LABEL_SUFFIXES) and not _ANSWER_PICTURE.search(lower)

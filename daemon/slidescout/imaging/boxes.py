@@ -1,11 +1,40 @@
-"""Many upright boxes at once, in time that does not depend on their size."""
+"""Upright boxes of pixels: one, or many at once in time that does not depend on their size."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array, Indices, Mask
+from slidescout.imaging.types import Affine, Array, Indices, Mask, Size, Window
+
+
+class PixelBox(NamedTuple):
+    """A part of a picture. The column x1 and the row y1 are the first outside it."""
+
+    x0: int
+    y0: int
+    x1: int
+    y1: int
+
+    @classmethod
+    def whole(cls, size: Size) -> Self:
+        return cls(0, 0, *size)
+
+    @property
+    def size(self) -> Size:
+        return self.x1 - self.x0, self.y1 - self.y0
+
+    @property
+    def window(self) -> Window:
+        return slice(self.y0, self.y1), slice(self.x0, self.x1)
+
+    @property
+    def to_picture(self) -> Affine:
+        """From the part's own pixels to the picture's."""
+        return np.array([(1, 0, self.x0), (0, 1, self.y0)], float)
+
+    def overlaps(self, other: "PixelBox") -> bool:
+        return self.x0 < other.x1 and other.x0 < self.x1 and self.y0 < other.y1 and other.y0 < self.y1
 
 
 class Spans(NamedTuple):

@@ -21,6 +21,12 @@ def frame_corners(size: Size) -> Points:
     return np.asarray((_UNIT_BOX + 0.5) * size)
 
 
+def frame_lattice(size: Size, steps: int = 16) -> Points:
+    """Points spread evenly over a frame, from (0, 0) to its far corner."""
+    shares = np.indices((steps + 1, steps + 1)).reshape(2, -1).T / steps
+    return np.asarray(shares * size)
+
+
 def distances(points: Points, target: Points) -> Floats:
     """From each of the points to the one target."""
     # The modulus is numpy's one vectorised hypotenuse: `np.hypot` takes five times as long.

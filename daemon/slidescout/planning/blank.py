@@ -7,9 +7,10 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.plan import BlankField
-from slidescout.imaging.geometry import box_corners, distances, nearest, transform
-from slidescout.imaging.types import Affine, Mask, Points, Rgb
+from slidescout.imaging.geometry import box_corners, distances, nearest
+from slidescout.imaging.types import Mask, Points, Rgb
 from slidescout.planning.blank_candidates import PITCH_UM, BlankCandidates, find_blank_candidates
 from slidescout.planning.context import PlanContext
 from slidescout.planning.masks import SlideMasks
@@ -23,7 +24,9 @@ _SPECK_FACTOR = 1.3
 _SPECK_LEVELS = 0.5
 
 
-def choose_blank(masks: SlideMasks, scan: Mask, rgb: Rgb, px_to_um: Affine, context: PlanContext) -> list[BlankField]:
+def choose_blank(
+    masks: SlideMasks, scan: Mask, rgb: Rgb, pixel_map: PixelMap, context: PlanContext
+) -> list[BlankField]:
     """Best first. The network works at 50 um, so the finalists get a close look at the preview's own resolution."""
     profile = context.profile
     # If all the glass is scanned, the scan area says nothing of where the tissue is.
@@ -33,7 +36,7 @@ def choose_blank(masks: SlideMasks, scan: Mask, rgb: Rgb, px_to_um: Affine, cont
     finalists = list(islice(_separated(candidates, masks, context), profile.blank_fields + _RESERVES))
     if not finalists:
         return []
-    return _specks_last(finalists, rgb, px_to_um, context)[: profile.blank_fields]
+    return _specks_last(finalists, rgb, pixel_map, context)[: profile.blank_fields]
 
 
 def _separated(candidates: BlankCandidates, masks: SlideMasks, context: PlanContext) -> Iterator[BlankField]:
@@ -69,11 +72,11 @@ def _crosses(edges: Mask, start_cell: Points, end_cell: Points) -> bool:
     return bool(edges[rows, columns].any())
 
 
-def _specks_last(fields: list[BlankField], rgb: Rgb, px_to_um: Affine, context: PlanContext) -> list[BlankField]:
+def _specks_last(fields: list[BlankField], rgb: Rgb, pixel_map: PixelMap, context: PlanContext) -> list[BlankField]:
     """The fields with no speck keep their order. Those with one follow, the faintest first."""
     centres_um = [(field.x_um, field.y_um) for field in fields]
     size_um = np.add(context.scanner.field_um, 2 * context.error_um)
-    corners_px = transform(cv2.invertAffineTransform(px_to_um), box_corners(centres_um, size_um))
+    corners_px = pixel_map.to_px(box_corners(centres_um, size_um))
     firsts_px = corners_px.min(axis=1).clip(min=0).astype(int)
     afters_px = corners_px.max(axis=1).astype(int) + 2  # takes in the pixel that the far edge cuts through
     spots = []

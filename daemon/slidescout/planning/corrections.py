@@ -1,4 +1,4 @@
-"""Draw an operator's corrections on a grid that spans the preview."""
+"""Draw an operator's corrections on a grid that spans the slide's part of the preview."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,10 +8,12 @@ import numpy as np
 
 from slidescout.data.corrections import Correction, MaskCorrection
 from slidescout.files.corrections import decode_correction_mask
-from slidescout.imaging import Array, Mask, Points, Size, rescale, stretch, transform
+from slidescout.imaging import Array, Grey, Mask, Points, Size, compose, rescale, stretch, transform
+from slidescout.imaging.boxes import PixelBox
 
 _UNTOUCHED, _ADDED, _EXCLUDED = range(3)
 _OVERSAMPLING = 2
+_FURTHEST_DRAWN = 2**20  # OpenCV's lines overflow beyond
 _EDGES_AT_ONCE = 2000  # bounds the memory that their crossings take
 
 
@@ -29,25 +31,31 @@ class Corrected(NamedTuple):
 
 
 def draw_corrections(
-    corrections: Sequence[Correction | MaskCorrection], cells: Size, image_size: Size
+    corrections: Sequence[Correction | MaskCorrection], cells: Size, box: PixelBox, image_size: Size
 ) -> Corrected | None:
-    """Later ones lie on top."""
+    """On cells that span the `box` of the preview. Later ones lie on top."""
     if not corrections:
         return None
     size = (_OVERSAMPLING * cells[0], _OVERSAMPLING * cells[1])
-    from_px = cv2.invertAffineTransform(stretch(size, image_size))
+    from_px = cv2.invertAffineTransform(compose(box.to_picture, stretch(size, box.size)))
     drawn = np.full(size[::-1], _UNTOUCHED, np.uint8)
     for correction in corrections:
         if isinstance(correction, MaskCorrection):
             added, excluded = decode_correction_mask(correction.mask_png, image_size)
-            drawn[cv2.resize(excluded * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 255] = _EXCLUDED
-            drawn[cv2.resize(added * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0] = _ADDED
+            drawn[_coverage(excluded[box.window], size) == 255] = _EXCLUDED
+            drawn[_coverage(added[box.window], size) > 0] = _ADDED
             continue
         rings = [transform(from_px, np.array(ring)) for ring in (correction.outline_px, *correction.holes_px)]
         _fill(drawn, rings, _ADDED if correction.action == "add" else _EXCLUDED)
         if correction.action == "add":  # so that the thinnest sliver counts
-            cv2.polylines(drawn, [rings[0].round().clip(-(2**20), 2**20).astype(np.int32)], True, _ADDED)
+            outline = rings[0].round().clip(-_FURTHEST_DRAWN, _FURTHEST_DRAWN).astype(np.int32)
+            cv2.polylines(drawn, [outline], True, _ADDED)
     return Corrected(drawn == _ADDED, drawn == _EXCLUDED)
+
+
+def _coverage(mask: Mask, size: Size) -> Grey:
+    """From 0 to 255."""
+    return cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
 
 
 def _fill(drawn: Array, rings: list[Points], value: int) -> None:

@@ -5,22 +5,24 @@ cell: the planning grid, about 100 um a cell. Its axes are the stage's, however 
 um:   the plan's frame.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
 
+from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.record import Box
 from slidescout.detection.found import CELL_UM
 from slidescout.imaging.boxes import Spans
-from slidescout.imaging.geometry import compose, frame_corners, stretch, transform
+from slidescout.imaging.geometry import compose, frame_corners, frame_lattice, stretch
 from slidescout.imaging.pieces import Pieces, pieces_of
 from slidescout.imaging.types import Affine, Array, Floats, Indices, Mask, Points, Size
 
 UM2_PER_MM2 = 1e6
 _LONGEST_CELL = 1.05  # in its own widths: the masks' discs must stay round
 _SLACK_CELLS = 1e-6  # a position that is on a cell's edge, but for rounding, does not touch the next cell
+_KNOT_CELLS = 8
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,27 @@ class Grid:
     cell_um: Floats
     """A cell's width and height."""
     from_image: Affine | None = None
-    """The affine from the detection's cells to these, unless they are the same."""
+    """The affine from the detection's cells to these, if one does it and they are not the same."""
+    sources: Array | None = None
+    """Through a lens: for each cell, its x and y among the detection's cells."""
 
     @classmethod
-    def over(cls, cells: Size, image_size: Size, px_to_um: Affine) -> Self:
+    def over(cls, cells: Size, image_size: Size, pixel_map: PixelMap) -> Self:
         """The grid for a detection of so many cells: its own, if they are square and lie along the stage's axes."""
-        to_um = compose(px_to_um, stretch(cells, image_size))
-        if _is_upright_and_square(to_um):
+        cell_map = pixel_map.after(stretch(cells, image_size))
+        to_um = cell_map.affine
+        if not cell_map.lens and _is_upright_and_square(to_um):
             return cls(cells, to_um[:, 2], np.diag(to_um))
-        corners_um = transform(to_um, frame_corners(cells) - 0.5)
-        origin_um = corners_um.min(axis=0) + CELL_UM / 2
-        extent_cells = np.ptp(corners_um, axis=0) / CELL_UM
+        border = frame_lattice(cells) if cell_map.lens else frame_corners(cells)  # a lens bends the sides
+        border_um = cell_map.to_um(border - 0.5)
+        origin_um = border_um.min(axis=0) + CELL_UM / 2
+        extent_cells = np.ptp(border_um, axis=0) / CELL_UM
         width, height = np.ceil(extent_cells - _SLACK_CELLS).astype(int).clip(min=1).tolist()
+        grid = cls((width, height), origin_um, np.full(2, CELL_UM))
+        if cell_map.lens:
+            return replace(grid, sources=_sources(grid, cell_map))
         to_cells = np.column_stack([np.eye(2), -origin_um]) / CELL_UM
-        return cls((width, height), origin_um, np.full(2, CELL_UM), compose(to_cells, to_um))
+        return replace(grid, from_image=compose(to_cells, to_um))
 
     @property
     def cell_mm2(self) -> float:
@@ -97,17 +106,31 @@ class Grid:
 
     def carry(self, values: Array) -> Array:
         """Resample a picture from the detection's cells."""
-        if self.from_image is None:
-            return values
-        return cv2.warpAffine(values, self.from_image, self.size, borderMode=cv2.BORDER_REPLICATE)
+        return self._resampled(values, cv2.BORDER_REPLICATE)
 
     def carry_mask(self, mask: Mask, outside: bool = False) -> Mask:
         """Resample a mask. It can only grow, so nothing is lost between cells."""
-        if self.from_image is None:
+        if self.from_image is None and self.sources is None:
             return mask
         grey = mask * np.uint8(255)
-        warped = cv2.warpAffine(grey, self.from_image, self.size, borderValue=255 if outside else 0)
-        return np.asarray(warped > 0)
+        return np.asarray(self._resampled(grey, cv2.BORDER_CONSTANT, 255 if outside else 0) > 0)
+
+    def _resampled(self, values: Array, border: int, outside: int = 0) -> Array:
+        if self.sources is not None:
+            return cv2.remap(values, self.sources, np.empty(0), cv2.INTER_LINEAR, None, border, outside)
+        if self.from_image is not None:
+            return cv2.warpAffine(values, self.from_image, self.size, borderMode=border, borderValue=outside)
+        return values
+
+
+def _sources(grid: Grid, cell_map: PixelMap) -> Array:
+    """A lens bends so gently that it is worked out only at every few cells, and interpolated."""
+    width, height = grid.size
+    columns = np.arange(0, width + _KNOT_CELLS, _KNOT_CELLS)
+    rows = np.arange(0, height + _KNOT_CELLS, _KNOT_CELLS)
+    knots = np.dstack(np.meshgrid(columns, rows))
+    at_knots = cell_map.to_px(grid.to_um(knots)).astype(np.float32)
+    return cv2.warpAffine(at_knots, _KNOT_CELLS * np.eye(2, 3), grid.size, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _is_upright_and_square(to_um: Affine) -> bool:

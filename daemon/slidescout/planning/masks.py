@@ -8,10 +8,11 @@ from typing import Self
 import cv2
 import numpy as np
 
+from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.artifacts import ARTIFACT_KINDS, ArtifactKind
 from slidescout.detection.found import Detection
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging import Affine, Grey, Mask, Rgb, Scores, Size, above, size_of
+from slidescout.imaging import Grey, Mask, Rgb, Scores, Size, above, size_of
 from slidescout.planning.corrections import Corrected
 from slidescout.planning.grid import Grid
 
@@ -68,12 +69,12 @@ class SlideMasks:
 
 
 def cut_masks(
-    detection: Detection, image_size: Size, px_to_um: Affine, sensitivity: float, corrected: Corrected | None
+    detection: Detection, image_size: Size, pixel_map: PixelMap, sensitivity: float, corrected: Corrected | None
 ) -> SlideMasks:
     thresholds = detection.thresholds
     scores = detection.scores
     tissue = scores["tissue"]
-    grid = Grid.over(size_of(tissue), image_size, px_to_um)
+    grid = Grid.over(size_of(tissue), image_size, pixel_map)
     kinds = [kind for kind in ARTIFACT_KINDS if kind in scores]
     any_artifact = reduce(np.maximum, (scores[kind] for kind in kinds), np.zeros_like(tissue))
     nowhere = np.zeros(tissue.shape, bool)

@@ -41,6 +41,7 @@ def describe_regions(tiles: Tiles, focus: Focus, pieces: Pieces, grid: Grid, sca
             outline_um=outline_um,
             bounds_um=(min(x_um), min(y_um), max(x_um), max(y_um)),
             tiles_um=centres_um.tolist(),
+            tile_indices=tiles.places[first:after].tolist(),
             tile_pieces=tile_pieces[first:after],
             stripes_um=_stripes(centres_um, scanner).tolist() if scanner.pattern == "stripes" else [],
             focus_points=points[index],

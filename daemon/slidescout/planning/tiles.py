@@ -21,11 +21,13 @@ class Tiles(NamedTuple):
     """All the tiles of a plan, region after region, in visiting order."""
 
     centres_um: Points
+    places: Indices
+    """Their columns and rows, counted from the first that has a tile."""
     starts: Indices
     """Where each region begins, and lastly the number of tiles."""
 
 
-NO_TILES = Tiles(np.empty((0, 2)), np.zeros(1, np.intp))
+NO_TILES = Tiles(np.empty((0, 2)), np.empty((0, 2), np.intp), np.zeros(1, np.intp))
 
 
 def lay_tiles(scan: Mask, margin_um: float, masks: SlideMasks, context: PlanContext) -> Tiles:
@@ -47,7 +49,8 @@ def lay_tiles(scan: Mask, margin_um: float, masks: SlideMasks, context: PlanCont
 
     regions = visiting_order(centres_um, places, labels[places[:, 1], places[:, 0]], scanner)
     sizes = [len(region) for region in regions]
-    return Tiles(centres_um[np.concatenate(regions)], np.cumsum([0, *sizes]))
+    order = np.concatenate(regions)
+    return Tiles(centres_um[order], places[order] - places.min(axis=0), np.cumsum([0, *sizes]))
 
 
 def _small_holes(lattice: Lattice, masks: SlideMasks, context: PlanContext) -> Mask:

@@ -1,21 +1,34 @@
-"""The picture of a plan that an operator reviews. The label is hidden."""
+"""The picture of a plan that an operator reviews. It shows one slide, and the label is hidden."""
+
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.artifacts import ARTIFACT_KINDS, traits_of
+from slidescout.data.plan import Plan
+from slidescout.data.record import Point
+from slidescout.detection.found import Detection
 from slidescout.imaging import above
-from slidescout.imaging.geometry import affine_scale, box_corners, compose, stretch, transform
+from slidescout.imaging.geometry import affine_scale, box_corners, stretch
 from slidescout.imaging.resize import rescale, rescale_labels, size_of
-from slidescout.imaging.types import Array
+from slidescout.imaging.types import Rgb, Size
 from slidescout.planner import Analysis
 
 Colour = tuple[int, int, int]
 
 HIDDEN = traits_of("not_glass").colour
-_TISSUE, _TILE, _FOCUS, _BLANK, _LEFT_OUT = (0, 170, 60), (40, 100, 230), (255, 225, 0), (0, 205, 215), (255, 0, 255)
-_SCANNED_SUSPECT, _LISTED_SUSPECT = (255, 0, 130), (150, 90, 40)
+_TISSUE = (0, 170, 60)
+_TILE = (40, 100, 230)
+_FOCUS = (255, 225, 0)
+_BLANK = (0, 205, 215)
+_LEFT_OUT = (255, 0, 255)
+_SCANNED_SUSPECT = (255, 0, 130)
+_LISTED_SUSPECT = (150, 90, 40)
+_PAGE = (28, 30, 34)
+_TEXT = (235, 235, 235)
 _ARTIFACTS: dict[str, Colour] = {kind: traits_of(kind).colour for kind in ARTIFACT_KINDS if kind != "not_glass"}
 _VERDICTS = {
     "ok": (120, 230, 140),
@@ -23,89 +36,131 @@ _VERDICTS = {
     "no_tissue": (220, 220, 220),
     "bad_preview": (255, 110, 110),
 }
+_LEGEND = {
+    "tissue": _TISSUE,
+    "tiles": _TILE,
+    "focus": _FOCUS,
+    "blank": _BLANK,
+    **_ARTIFACTS,
+    "suspect": _SCANNED_SUSPECT,
+    "listed": _LISTED_SUSPECT,
+    "left out": _LEFT_OUT,
+    "hidden": HIDDEN,
+}
+
+FOOTER_PX = 60
 _LONG_SIDE_PX = (1100, 2000)
 _LEAST_WIDTH_PX = 1080  # room for the legend
-FOOTER_PX = 60
 _FRACTION_BITS = 3
+_TILE_OPACITY = 0.35
+_LEFT_OUT_PADDING_UM = 400  # or the box round a speck would hide it
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT_SCALE = 0.48
+_BAR_LENGTHS_MM = (20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.005)
+_LONGEST_BAR_PX = 110
 
 
-def draw_overlay(analysis: Analysis) -> Array:
-    plan, detection = analysis.plan, analysis.detection
-    longest = int(np.clip(max(detection.picture.shape), *_LONG_SIDE_PX))
-    width, height = (max(1, round(side * longest / max(plan.image_size))) for side in plan.image_size)
-    size = width, height
-    picture = rescale(detection.picture, size).copy()
+def draw_overlay(analysis: Analysis) -> Rgb:
+    box = analysis.box
+    size = _overlay_size(analysis)
+    picture = rescale(analysis.detection.picture, size).copy()
+    _outline_findings(picture, analysis.detection)
+    _hide_label(picture, analysis.detection)  # after the outlines, which trace writing
 
-    hidden = detection.hidden()
-    for name, colour in (*_ARTIFACTS.items(), ("tissue", _TISSUE)):
-        if name in detection.scores:
-            cut = detection.thresholds.mask if name == "tissue" else detection.thresholds.artifact
-            found = above(cv2.resize(detection.scores[name], size), cut)
-            contours, _ = cv2.findContours(found.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-            cv2.drawContours(picture, contours, -1, colour, 2 if name == "tissue" else 1)
-    cover = cv2.merge([np.full((height, width), value, np.uint8) for value in HIDDEN])
-    cv2.copyTo(cover, rescale_labels(hidden.view(np.uint8), size), picture)  # after the outlines, which trace writing
+    pixel_map = PixelMap.of(analysis.plan).after(box.to_picture).after(stretch(size, box.size))
+    _draw_plan(picture, analysis.plan, pixel_map)
 
-    um_to_px = cv2.invertAffineTransform(compose(np.array(plan.px_to_um), stretch(size, plan.image_size)))
-    _draw_plan(picture, analysis, um_to_px)
-    page = cv2.copyMakeBorder(
-        picture, 0, FOOTER_PX, 0, max(0, _LEAST_WIDTH_PX - width), cv2.BORDER_CONSTANT, value=(28, 30, 34)
-    )
-    _draw_footer(page[height:], analysis, 1000 * affine_scale(um_to_px))
+    width, height = size
+    padding_px = max(0, _LEAST_WIDTH_PX - width)
+    page = cv2.copyMakeBorder(picture, 0, FOOTER_PX, 0, padding_px, cv2.BORDER_CONSTANT, value=_PAGE)
+    footer = page[height:]
+    _write_summary(footer, analysis.plan)
+    _draw_legend(footer)
+    _draw_scale_bar(footer, px_per_mm=1000 / affine_scale(pixel_map.affine))
     return page
 
 
-def _draw_plan(picture: Array, analysis: Analysis, um_to_px: Array) -> None:
-    plan = analysis.plan
+def _overlay_size(analysis: Analysis) -> Size:
+    longest_px = int(np.clip(max(analysis.detection.picture.shape), *_LONG_SIDE_PX))
+    width, height = (max(1, round(side * longest_px / max(analysis.box.size))) for side in analysis.box.size)
+    return width, height
 
-    def boxes(centres_um: ArrayLike, size_um: ArrayLike, colour: Colour, thickness: int, on: Array = picture) -> None:
-        points = (transform(um_to_px, box_corners(centres_um, size_um)) * 2**_FRACTION_BITS).round().astype(np.int32)
-        cv2.polylines(on, list(points), True, colour, thickness, cv2.LINE_8, _FRACTION_BITS)
 
+def _outline_findings(picture: Rgb, detection: Detection) -> None:
+    for name, colour in (*_ARTIFACTS.items(), ("tissue", _TISSUE)):
+        if name not in detection.scores:
+            continue
+        cut = detection.thresholds.mask if name == "tissue" else detection.thresholds.artifact
+        found = above(cv2.resize(detection.scores[name], size_of(picture)), cut)
+        contours, _ = cv2.findContours(found.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(picture, contours, -1, colour, 2 if name == "tissue" else 1)
+
+
+def _hide_label(picture: Rgb, detection: Detection) -> None:
+    cover = cv2.merge([np.full(picture.shape[:2], value, np.uint8) for value in HIDDEN])
+    hidden = rescale_labels(detection.hidden().view(np.uint8), size_of(picture))
+    cv2.copyTo(cover, hidden, picture)
+
+
+def _draw_plan(picture: Rgb, plan: Plan, pixel_map: PixelMap) -> None:
     tiled = picture.copy()
-    boxes([tile for region in plan.regions for tile in region.tiles_um], plan.field_um, _TILE, 1, tiled)
-    cv2.addWeighted(tiled, 0.35, picture, 0.65, 0, picture)
-    outlines = [transform(um_to_px, np.array(region.outline_um)).round().astype(np.int32) for region in plan.regions]
-    cv2.polylines(picture, outlines, True, _TILE, 1)
-    boxes([(field.x_um, field.y_um) for field in plan.compensation], plan.field_um, _BLANK, 2)
+    tiles_um = [tile for region in plan.regions for tile in region.tiles_um]
+    _draw_boxes(tiled, pixel_map, tiles_um, plan.field_um, _TILE)
+    cv2.addWeighted(tiled, _TILE_OPACITY, picture, 1 - _TILE_OPACITY, 0, picture)
+    _draw_outlines(picture, pixel_map, (region.outline_um for region in plan.regions), _TILE)
+
+    blanks_um = [(field.x_um, field.y_um) for field in plan.compensation]
+    _draw_boxes(picture, pixel_map, blanks_um, plan.field_um, _BLANK, thickness=2)
     for decision, colour in (("listed", _LISTED_SUSPECT), ("scanned", _SCANNED_SUSPECT)):
-        suspects = (suspect for suspect in plan.suspects if suspect.decision == decision)
-        outlines = [transform(um_to_px, np.array(suspect.outline_um)).round().astype(np.int32) for suspect in suspects]
-        cv2.polylines(picture, outlines, True, colour, 1)
-    bounds = np.reshape([piece.bounds_um for piece in plan.left_out], (-1, 2, 2))
-    boxes(bounds.mean(axis=1), bounds[:, 1] - bounds[:, 0] + 400, _LEFT_OUT, 1)
-    for point in (point for region in plan.regions for point in region.focus_points):
-        centre = transform(um_to_px, np.array([point.x_um, point.y_um])).round().astype(int).tolist()
-        cv2.circle(picture, centre, 5, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
-        cv2.circle(picture, centre, 3, _FOCUS, cv2.FILLED, cv2.LINE_AA)
+        outlines_um = (suspect.outline_um for suspect in plan.suspects if suspect.decision == decision)
+        _draw_outlines(picture, pixel_map, outlines_um, colour)
+    bounds_um = np.reshape([piece.bounds_um for piece in plan.left_out], (-1, 2, 2))
+    sizes_um = bounds_um[:, 1] - bounds_um[:, 0] + _LEFT_OUT_PADDING_UM
+    _draw_boxes(picture, pixel_map, bounds_um.mean(axis=1), sizes_um, _LEFT_OUT)
+
+    points_um = [(point.x_um, point.y_um) for region in plan.regions for point in region.focus_points]
+    for centre_px in pixel_map.to_px(np.reshape(points_um, (-1, 2))).round().astype(int).tolist():
+        cv2.circle(picture, centre_px, 5, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(picture, centre_px, 3, _FOCUS, cv2.FILLED, cv2.LINE_AA)
 
 
-def _draw_footer(footer: Array, analysis: Analysis, px_per_mm: float) -> None:
-    plan = analysis.plan
+def _draw_boxes(
+    picture: Rgb, pixel_map: PixelMap, centres_um: ArrayLike, size_um: ArrayLike, colour: Colour, thickness: int = 1
+) -> None:
+    corners_px = pixel_map.to_px(box_corners(centres_um, size_um))
+    fixed_point = (corners_px * 2**_FRACTION_BITS).round().astype(np.int32)
+    cv2.polylines(picture, list(fixed_point), True, colour, thickness, cv2.LINE_8, _FRACTION_BITS)
 
-    def write(text: str, x: int, y: int, colour: Colour = (235, 235, 235)) -> int:
-        cv2.putText(footer, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.48, colour, 1, cv2.LINE_AA)
-        return x + cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.48, 1)[0][0] + 14
 
-    write(
-        plan.summary().removeprefix(plan.verdict).strip(), write(plan.verdict, 10, 22, _VERDICTS[plan.verdict]) - 8, 22
-    )
-    legend = {
-        "tissue": _TISSUE,
-        "tiles": _TILE,
-        "focus": _FOCUS,
-        "blank": _BLANK,
-        **_ARTIFACTS,
-        "suspect": _SCANNED_SUSPECT,
-        "listed": _LISTED_SUSPECT,
-        "left out": _LEFT_OUT,
-        "hidden": HIDDEN,
-    }
+def _draw_outlines(picture: Rgb, pixel_map: PixelMap, outlines_um: Iterable[list[Point]], colour: Colour) -> None:
+    outlines_px = [pixel_map.to_px(outline_um).round().astype(np.int32) for outline_um in outlines_um]
+    cv2.polylines(picture, outlines_px, True, colour, 1)
+
+
+def _write_summary(footer: Rgb, plan: Plan) -> None:
+    slot, verdict, rest = plan.summary().rpartition(f"{plan.verdict} (")
+    x = _write(footer, slot, 10, 22) if slot else 10
+    x = _write(footer, plan.verdict, x, 22, _VERDICTS[plan.verdict])
+    _write(footer, verdict.removeprefix(plan.verdict) + rest, x, 22)
+
+
+def _draw_legend(footer: Rgb) -> None:
     x = 10
-    for name, colour in legend.items():
+    for name, colour in _LEGEND.items():
         cv2.rectangle(footer, (x, 38), (x + 10, 48), colour, cv2.FILLED)
-        x = write(name, x + 15, 48)
-    length_mm = next((mm for mm in (20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02) if mm * px_per_mm <= 110), 0.005)
-    start = size_of(footer)[0] - 75 - round(length_mm * px_per_mm)
-    cv2.rectangle(footer, (start, 41), (size_of(footer)[0] - 76, 45), (235, 235, 235), cv2.FILLED)
-    write(f"{length_mm:g} mm", size_of(footer)[0] - 68, 48)
+        x = _write(footer, name, x + 15, 48) + 14
+
+
+def _draw_scale_bar(footer: Rgb, px_per_mm: float) -> None:
+    fitting = (length_mm for length_mm in _BAR_LENGTHS_MM if length_mm * px_per_mm <= _LONGEST_BAR_PX)
+    length_mm = next(fitting, _BAR_LENGTHS_MM[-1])
+    end = footer.shape[1] - 75
+    cv2.rectangle(footer, (end - round(length_mm * px_per_mm), 41), (end - 1, 45), _TEXT, cv2.FILLED)
+    _write(footer, f"{length_mm:g} mm", end + 7, 48)
+
+
+def _write(footer: Rgb, text: str, x: int, y: int, colour: Colour = _TEXT) -> int:
+    """Gives the x at which the text ends."""
+    cv2.putText(footer, text, (x, y), _FONT, _FONT_SCALE, colour, 1, cv2.LINE_AA)
+    (width, _), _ = cv2.getTextSize(text, _FONT, _FONT_SCALE, 1)
+    return x + width

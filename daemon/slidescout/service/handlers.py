@@ -12,7 +12,15 @@ from slidescout.service.loading import reload
 from slidescout.service.slides import read_pixels
 from slidescout.service.state import State
 from slidescout.surface.fit import fit_surface
-from slidescout.wire.messages import PlanRequest, ReloadRequest, Reply, Request, StatusRequest, SurfaceRequest
+from slidescout.wire.messages import (
+    PlanRequest,
+    PlanTrayRequest,
+    ReloadRequest,
+    Reply,
+    Request,
+    StatusRequest,
+    SurfaceRequest,
+)
 
 
 class Call(NamedTuple):
@@ -32,7 +40,7 @@ class Response(NamedTuple):
 
 def handle(state: State, request: Request, call: Call) -> Response:
     match request:
-        case PlanRequest():
+        case PlanRequest() | PlanTrayRequest():
             return _plan(state, request, call)
         case SurfaceRequest():
             return _surface(state, request, call)
@@ -44,17 +52,20 @@ def handle(state: State, request: Request, call: Call) -> Response:
             assert_never(request)
 
 
-def _plan(state: State, request: PlanRequest, call: Call) -> Response:
+def _plan(state: State, request: PlanRequest | PlanTrayRequest, call: Call) -> Response:
     planner = state.planner
     started = time.monotonic()
     rgb = read_pixels(planner, call.image, request.raw)
     decoded = time.monotonic()
-    analysis = planner.analyse(rgb, request)
+    is_tray = isinstance(request, PlanTrayRequest)
+    analyses = planner.analyse_tray(rgb, request) if is_tray else [planner.analyse(rgb, request)]
     planned = time.monotonic()
-    pictures = [answers.picture(analysis, kind) for kind in request.want]
+    pictures = [answers.picture(analysis, kind) for analysis in analyses for kind in request.want]
     done = time.monotonic()
 
-    state.activity.note_plan(call.origin, analysis.plan, done - started)
+    plans = [analysis.plan for analysis in analyses]
+    for plan in plans:
+        state.activity.note_plan(call.origin, plan, done - started)
     state.activity.note_latency(done - call.arrived)
     spans = {
         "wait": started - call.arrived,
@@ -63,11 +74,13 @@ def _plan(state: State, request: PlanRequest, call: Call) -> Response:
         "pictures": done - planned,
     }
     timings_ms = {name: round(1000 * seconds, 1) for name, seconds in spans.items()}
-    return Response(Reply(id=request.id, ok=True, plan=analysis.plan, timings_ms=timings_ms), pictures)
+    if is_tray:
+        return Response(Reply(id=request.id, ok=True, plans=plans, timings_ms=timings_ms), pictures)
+    return Response(Reply(id=request.id, ok=True, plan=plans[0], timings_ms=timings_ms), pictures)
 
 
 def _surface(state: State, request: SurfaceRequest, call: Call) -> Response:
-    scanner = state.planner.config.scanner
+    scanner = state.planner.config.scanner_with(request.plan.objective)
     surface = fit_surface(request.plan, request.heights, scanner.coverslip_side, scanner.z_travel_um)
     state.activity.note_surface(call.origin, request.plan, len(request.heights))
     return Response(Reply(id=request.id, ok=True, surface=surface))

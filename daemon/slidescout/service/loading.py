@@ -6,6 +6,7 @@ import numpy as np
 
 from slidescout.errors import BadSettings, describe
 from slidescout.exports import check_exports
+from slidescout.imaging.boxes import PixelBox
 from slidescout.planner import Planner
 from slidescout.service.activity import HASH_DIGITS, log
 from slidescout.service.notify import notify
@@ -25,13 +26,17 @@ def warm_planner(config: Config) -> Planner:
     """Plan a drawn slide, so that a model that cannot run is found now, and the first real slide is not slow."""
     check_exports(config.service.exports, config)
     planner = Planner(config)
-    width, height = planner.image_size or _USUAL_SIZE_PX
+    holder = config.holder
+    width, height = planner.image_size or (holder.least_size if holder else _USUAL_SIZE_PX)
     picture = np.full((height, width, 3), _GLASS, np.uint8)
-    rows = slice(height // 3, height // 2)
-    columns = slice(width * 4 // 5, width * 19 // 20)
-    picture[rows, columns] = _STAIN
+    box = holder.slots[0].box if holder else PixelBox.whole((width, height))
+    slide = picture[box.window]
+    slide_width, slide_height = box.size
+    rows = slice(slide_height // 3, slide_height // 2)
+    columns = slice(slide_width * 4 // 5, slide_width * 19 // 20)
+    slide[rows, columns] = _STAIN
     um_per_px = _SLIDE_LENGTH_UM / max(width, height)
-    planner.plan(picture, um_per_px).to_json()
+    planner.plan(picture, um_per_px, slot=holder.slots[0].name if holder else None).to_json()
     return planner
 
 

@@ -1,6 +1,6 @@
 """Read, plan and answer one preview. The socket, the watched folder and `slidescout plan` all come through here."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from slidescout.data.export_formats import ExportFormat
@@ -16,7 +16,8 @@ from slidescout.results import answers
 
 
 class PlannedFile(NamedTuple):
-    plan: Plan
+    plans: list[Plan]
+    """One for each slot."""
     files: answers.Files
     """Ready for `answers.publish`."""
 
@@ -31,9 +32,9 @@ def plan_file(
     planner: Planner,
     content: bytes,
     options: PlanOptions,
-    formats: Iterable[ExportFormat],
+    formats: Sequence[ExportFormat],
     source: Source | None = None,
 ) -> PlannedFile:
-    analysis = planner.analyse(read_pixels(planner, content), options)
-    files = answers.plan_files(analysis, formats, planner.config, source)
-    return PlannedFile(analysis.plan, files)
+    analyses = planner.analyse_tray(read_pixels(planner, content), options)
+    files = answers.tray_files(analyses, formats, planner.config, source)
+    return PlannedFile([analysis.plan for analysis in analyses], files)

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from slidescout.data.lens import Lens
 from slidescout.data.record import AffineRows, Record
 from slidescout.imaging.geometry import affine_scale
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
@@ -21,7 +22,9 @@ class Calibration(Record):
     px_to_um: AffineRows
     image_size: tuple[PositiveInt, PositiveInt]
     residual_um: float = Field(default=0, ge=0, le=5000)
-    """The fit's largest error. It widens the scan margin and every clearance."""
+    """The largest error to expect. It widens the scan margin and every clearance."""
+    # Left out of a dump while it is not set, so that the hash of settings that do not use it stays what it was.
+    lens: Lens | None = Field(default=None, exclude_if=lambda lens: lens is None)
 
     @property
     def um_per_px(self) -> float:

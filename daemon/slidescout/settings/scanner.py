@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
+from slidescout.data.corrections import Coordinate
 from slidescout.data.record import Box, Point, Record
 
 
@@ -82,3 +83,10 @@ class Scanner(Record):
         if x1 - x0 < width_um or y1 - y0 < height_um:
             raise ValueError("travel_um is smaller than one field; both are in micrometres")
         return self
+
+
+class Objective(Scanner):
+    """The scanner as it is with one objective in place."""
+
+    offset_um: tuple[Coordinate, Coordinate] = (0.0, 0.0)
+    """Added to every stage position: what centres a mark under this objective, less what the calibration says."""

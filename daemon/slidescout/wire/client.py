@@ -19,6 +19,8 @@ from slidescout.wire.messages import Picture, Reloaded, Reply, Status
 if TYPE_CHECKING:
     from slidescout.imaging.types import Array
 
+    Image = Array | bytes | str | Path
+
 _FIRST_BUSY_PAUSE_SECONDS = 0.05
 _LONGEST_BUSY_PAUSE_SECONDS = 1.0
 
@@ -47,31 +49,32 @@ class Client:
         self._key = key
         self._socket: zmq.Socket[bytes] | None = None
 
-    def plan(self, image: "Array | bytes | str | Path", um_per_px: float | None = None, **options: Any) -> Plan:
+    def plan(self, image: "Image", um_per_px: float | None = None, **options: Any) -> Plan:
         """Plan from pixels, an encoded file's bytes, or a path. The options are the plan request's."""
         return self.plan_with(image, (), um_per_px, **options).plan
 
     def plan_with(
-        self,
-        image: "Array | bytes | str | Path",
-        want: Iterable[Picture],
-        um_per_px: float | None = None,
-        **options: Any,
+        self, image: "Image", want: Iterable[Picture], um_per_px: float | None = None, **options: Any
     ) -> Answer:
         """As `plan`, with the pictures that `want` names."""
-        header: dict[str, Any] = {"op": "plan", "um_per_px": um_per_px, "want": list(want), **options}
-        frame: Any = Path(image).read_bytes() if isinstance(image, str | Path) else image
-        if not isinstance(frame, bytes | bytearray | memoryview):
-            from slidescout.files.raw import pack
-
-            if not hasattr(frame, "shape"):
-                raise BadImage(f"expected an array, bytes or a path, not {type(frame).__name__}")
-            frame, header["raw"] = pack(frame)
-        if memoryview(frame).nbytes > MAX_IMAGE_BYTES:
-            raise TooLarge(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
-        reply, frames = self._ask(header, frame)
+        kinds = list(want)
+        reply, frames = self._ask_about(image, {"op": "plan", "um_per_px": um_per_px, "want": kinds, **options})
         assert reply.plan
-        return Answer(reply.plan, dict(zip(header["want"], frames, strict=True)))
+        return Answer(reply.plan, dict(zip(kinds, frames, strict=True)))
+
+    def plan_tray(self, image: "Image", um_per_px: float | None = None, **options: Any) -> list[Plan]:
+        """A plan for each slot of the daemon's holder, in its order. With no holder, the one plan of the picture."""
+        return [answer.plan for answer in self.plan_tray_with(image, (), um_per_px, **options)]
+
+    def plan_tray_with(
+        self, image: "Image", want: Iterable[Picture], um_per_px: float | None = None, **options: Any
+    ) -> list[Answer]:
+        """As `plan_tray`, each with the pictures that `want` names."""
+        kinds = list(want)
+        reply, frames = self._ask_about(image, {"op": "plan_tray", "um_per_px": um_per_px, "want": kinds, **options})
+        assert reply.plans
+        pictures = iter(frames)
+        return [Answer(plan, {kind: next(pictures) for kind in kinds}) for plan in reply.plans]
 
     def surface(self, plan: Plan, heights: Iterable[HeightLike]) -> Surface:
         """A height for every tile, from those measured on the slide."""
@@ -100,6 +103,18 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _ask_about(self, image: "Image", header: dict[str, Any]) -> _Received:
+        frame: Any = Path(image).read_bytes() if isinstance(image, str | Path) else image
+        if not isinstance(frame, bytes | bytearray | memoryview):
+            from slidescout.files.raw import pack
+
+            if not hasattr(frame, "shape"):
+                raise BadImage(f"expected an array, bytes or a path, not {type(frame).__name__}")
+            frame, header["raw"] = pack(frame)
+        if memoryview(frame).nbytes > MAX_IMAGE_BYTES:
+            raise TooLarge(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
+        return self._ask(header, frame)
 
     def _ask(self, header: dict[str, Any], *frames: Any) -> _Received:
         try:

@@ -23,10 +23,17 @@ class _Request(Record):
     """Comes back in the reply."""
 
 
-class PlanRequest(PlanOptions, _Request):
-    op: Literal["plan"]
+class _ImageRequest(PlanOptions, _Request):
     want: list[Picture] = Field(default_factory=list, max_length=2)
     raw: RawFormat | None = None
+
+
+class PlanRequest(_ImageRequest):
+    op: Literal["plan"]
+
+
+class PlanTrayRequest(_ImageRequest):
+    op: Literal["plan_tray"]
 
 
 class SurfaceRequest(_Request):
@@ -43,9 +50,10 @@ class ReloadRequest(_Request):
     op: Literal["reload"]
 
 
-Request = PlanRequest | SurfaceRequest | StatusRequest | ReloadRequest
+Request = PlanRequest | PlanTrayRequest | SurfaceRequest | StatusRequest | ReloadRequest
 REQUESTS: dict[str, type[Request]] = {
     "plan": PlanRequest,
+    "plan_tray": PlanTrayRequest,
     "surface": SurfaceRequest,
     "status": StatusRequest,
     "reload": ReloadRequest,
@@ -91,6 +99,7 @@ class Reply(Record):
     ok: bool
     error: Failure | None = None
     plan: Plan | None = None
+    plans: list[Plan] | None = None
     surface: Surface | None = None
     status: Status | None = None
     reloaded: Reloaded | None = None
@@ -122,7 +131,7 @@ def read_request(header: dict[str, Any], further_frames: int) -> Request:
     op = header.get("op")
     if not isinstance(op, str) or op not in REQUESTS:
         raise BadRequest(f"op must be one of {', '.join(REQUESTS)}")
-    image_frames = 1 if op == "plan" else 0
+    image_frames = 1 if issubclass(REQUESTS[op], _ImageRequest) else 0
     if further_frames != image_frames:
         wanted = "one image frame" if image_frames else "no frame"
         raise BadRequest(f"{op} takes {wanted} after the header, but {further_frames} came")

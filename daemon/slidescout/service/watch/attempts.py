@@ -33,7 +33,7 @@ _FATAL = Failure(
 
 
 class Result(NamedTuple):
-    outcome: Plan | Failure
+    outcome: list[Plan] | Failure
     source: Source
     files: answers.Files
     grace_seconds: float = 0
@@ -119,7 +119,7 @@ class _Attempt:
             return self._unfinished()
         planned = plan_file(self._planner, content, PlanOptions(), self._settings.exports, self.source)
         seconds = time.monotonic() - started
-        return Result(planned.plan, self.source, planned.files, may_be_partial=may_have_gaps, planning_seconds=seconds)
+        return Result(planned.plans, self.source, planned.files, may_be_partial=may_have_gaps, planning_seconds=seconds)
 
     def refuse(self, _content: bytes) -> Result:
         return failed(_FATAL, self.source)

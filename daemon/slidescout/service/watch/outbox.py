@@ -5,7 +5,6 @@ import errno
 import os
 from pathlib import Path
 
-from slidescout.data.plan import Plan
 from slidescout.errors import printable
 from slidescout.files.names import ERROR
 from slidescout.files.write import PARTIAL_PREFIX
@@ -52,10 +51,11 @@ class Outbox:
                 raise
             stuck = failed(_stuck(waiting.name, error), result.source, GRACE_SECONDS, may_clear=True)
             return self.deliver(waiting, stuck)
-        if isinstance(result.outcome, Plan):
-            self._activity.note_plan("folder", result.outcome, result.planning_seconds)
-        else:
+        if isinstance(result.outcome, Failure):
             self._note_failure(waiting.name, result.outcome)
+        else:
+            for plan in result.outcome:
+                self._activity.note_plan("folder", plan, result.planning_seconds)
         return True
 
     def _report_meanwhile(self, waiting: Waiting, result: Result) -> None:

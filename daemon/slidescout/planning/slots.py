@@ -1,0 +1,88 @@
+"""What only a holder's slot gives reason for: it holds no slide, or its box cuts through the tissue."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from slidescout.data.reasons import ReasonCode
+from slidescout.detection.found import CELL_UM, Detection
+from slidescout.imaging import Grey, Mask, Rgb, above, erode, fill_holes, pieces_of, rescale, rescale_mask, size_of
+from slidescout.planning.corrections import Corrected
+from slidescout.planning.masks import SlideMasks
+from slidescout.settings.holder import Slot
+
+_COARSE_CELL_UM = 300  # averages the sensor's noise away, and keeps a coverslip's edge
+_LEAST_STEP_SHARE = 0.03  # of the light, over three coarse cells: steeper than any lamp's shading
+_LEAST_STEP_LEVELS = 3
+_DARKEST_OPENING = 40  # of 255. In the dark a slide would not show
+_WHITE = 254
+_SHORTEST_OPENING_UM = 64_000  # a label leaves less than this of a slide clear
+_SHORTEST_OPENING_SHARE = 0.85  # of a box that is shorter than a slide
+_MOST_COVERED_SHARE = 0.02  # of the opening: dust on the lamp
+_RIM_UM = 1500  # the holder casts its shadow so far into the opening
+_LEAST_CUT_UM = 500
+
+
+def check_slot(
+    detection: Detection, corrected: Corrected | None, slot: Slot, all_slots: list[Slot], preview: Rgb
+) -> Detection:
+    """The detection of a slot's box, with the slot's own faults. In an empty slot no other fault matters."""
+    operator_sees_tissue = corrected is not None and corrected.added.any()
+    if not operator_sees_tissue and _is_empty(detection) and not _is_all_white(all_slots, preview):
+        return replace(detection, faults=[ReasonCode.EMPTY_SLOT.because(f"there is no slide in slot {slot.name}")])
+    if _cut_um(detection, slot, preview) < _LEAST_CUT_UM:
+        return detection
+    message = f"tissue runs out of the box of slot {slot.name}: seat the slide and the holder, or widen box_px"
+    return replace(detection, faults=[*detection.faults, ReasonCode.SLOT_CUTS_TISSUE.because(message)])
+
+
+def without_glass(masks: SlideMasks) -> SlideMasks:
+    """For an empty slot: nothing to scan by any profile, and no place for a blank field."""
+    return replace(masks.blinded(), glass=np.zeros_like(masks.glass))
+
+
+def _is_empty(detection: Detection) -> bool:
+    """An empty slot is one even, lit opening as long as a slide: no label, coverslip or tissue breaks it."""
+    columns, rows = size_of(detection.glass)
+    shrink = CELL_UM / _COARSE_CELL_UM
+    size = max(1, round(columns * shrink)), max(1, round(rows * shrink))
+    grey = cv2.cvtColor(rescale(detection.picture, size), cv2.COLOR_RGB2GRAY)
+    opening = _largest_even_area(grey)
+    _, _, width, height = cv2.boundingRect(opening.view(np.uint8))
+    if max(width, height) < min(_SHORTEST_OPENING_UM / _COARSE_CELL_UM, _SHORTEST_OPENING_SHARE * max(size)):
+        return False
+    inside = erode(fill_holes(opening), _RIM_UM / _COARSE_CELL_UM)
+    if not inside.any() or 1 - opening[inside].mean() > _MOST_COVERED_SHARE:
+        return False
+    tissue = above(detection.scores["tissue"], detection.thresholds.scan)
+    return not (tissue & rescale_mask(inside, (columns, rows))).any()
+
+
+def _largest_even_area(grey: Grey) -> Mask:
+    steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    even = (steps < np.maximum(_LEAST_STEP_SHARE * grey, _LEAST_STEP_LEVELS)) & (grey >= _DARKEST_OPENING)
+    if not even.any():
+        return np.asarray(even)
+    areas = pieces_of(even, connectivity=4)
+    return np.asarray(areas.labels == areas.areas.argmax() + 1)
+
+
+def _is_all_white(slots: list[Slot], preview: Rgb) -> bool:
+    """An opening may be pure white where glass is not. But if every slot is, the exposure may be hiding slides."""
+    samples = (preview[slot.box.window][::8, ::8] for slot in slots)
+    return all(np.median(sample) >= _WHITE for sample in samples)
+
+
+def _cut_um(detection: Detection, slot: Slot, preview: Rgb) -> float:
+    """How much of the box's border lies on tissue, leaving out where the preview ends too."""
+    tissue = above(detection.scores["tissue"], detection.thresholds.firm)
+    width, height = size_of(preview)
+    box = slot.box
+    sides = [
+        (tissue[:, 0], box.x0 > 0),
+        (tissue[0], box.y0 > 0),
+        (tissue[:, -1], box.x1 < width),
+        (tissue[-1], box.y1 < height),
+    ]
+    return CELL_UM * sum(int(np.count_nonzero(side)) for side, has_more_beyond in sides if has_more_beyond)
