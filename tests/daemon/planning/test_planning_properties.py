@@ -15,6 +15,7 @@ ROWS = 150
 COLUMNS = 260
 IMAGE_SIZE = (2 * COLUMNS, 2 * ROWS)
 UM_PER_PX = 50
+RIM_CELLS = 2  # what lies wholly on the rim of the glass is taken for its fringe
 
 quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
@@ -37,7 +38,9 @@ def pairs(low, high):
 
 
 def blobs(most, largest_radius, least=0):
-    circle = st.tuples(st.integers(0, COLUMNS - 1), st.integers(0, ROWS - 1), st.integers(0, largest_radius))
+    x = st.integers(RIM_CELLS, COLUMNS - 1 - RIM_CELLS)
+    y = st.integers(RIM_CELLS, ROWS - 1 - RIM_CELLS)
+    circle = st.tuples(x, y, st.integers(0, largest_radius))
     return st.lists(circle, min_size=least, max_size=most).map(lambda circles: discs(*circles, shape=(ROWS, COLUMNS)))
 
 
