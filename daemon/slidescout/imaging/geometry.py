@@ -29,9 +29,9 @@ def frame_lattice(size: Size, steps: int = 16) -> Points:
 
 def distances(points: Points, target: Points) -> Floats:
     """From each of the points to the one target."""
-    # The modulus is numpy's one vectorised hypotenuse: `np.hypot` takes five times as long.
-    pairs = np.ascontiguousarray(points, np.float64).view(np.complex128)[:, 0]
-    return np.asarray(np.abs(pairs - complex(*target.tolist())))
+    along_x = points[:, 0] - target[0]
+    along_y = points[:, 1] - target[1]
+    return np.asarray(np.sqrt(along_x * along_x + along_y * along_y))  # quicker than `np.hypot`
 
 
 def nearest(points: Points, target: Points) -> int:
