@@ -19,6 +19,13 @@ _HINT_OF_LABEL = 0.04  # mean probability over an end
 _SLACK = 0.05
 
 
+class LabelEnd(NamedTuple):
+    found: Mask
+    """The slide's whole width, as far as its label reaches."""
+    possible: Mask
+    """Where a whole slide shows only a hint of a label, as far as a usual one would."""
+
+
 class Outline(NamedTuple):
     """In the finder's cells."""
 
@@ -51,20 +58,19 @@ class Outline(NamedTuple):
             return np.ones(self.along.shape, bool)
         return np.asarray((abs(self.along) <= self.length / 2 + slack) & (abs(self.across) <= self.width / 2 + slack))
 
-    def label_end(self, label: Scores) -> Mask:
-        """The slide's whole width, as far as its label reaches. On a whole slide, a hint is enough for a usual one."""
-        on_slide = abs(self.across) < self.width / 2
-        reaches = []
-        for direction in (1, -1):
-            from_end = self.length / 2 - direction * self.along
-            near = on_slide & (from_end >= 0) & (from_end < _LONGEST_LABEL * self.width)
-            steps = from_end[near].astype(int)
-            cover = np.bincount(steps, label[near] / 255) / np.bincount(steps).clip(1)
-            reaches.append((float(cover.sum()), cover, from_end))
-        weight, cover, from_end = max(reaches, key=lambda reach: reach[0])
+    def label_end(self, label: Scores) -> LabelEnd:
+        """At whichever end is the more like a label."""
+        ends = [self._cover_from(direction, label) for direction in (1, -1)]
+        from_end, cover = max(ends, key=lambda end: end[1].sum())
         covered = np.flatnonzero(cover > _LABEL_ACROSS)
-        reach = float(covered.max(initial=-np.iinfo(np.int16).max))
+        found = from_end < covered.max() if len(covered) else np.zeros(label.shape, bool)
         usual = _USUAL_LABEL * self.width
-        if self.is_whole and len(covered) < usual / 2 and weight > _HINT_OF_LABEL * usual:
-            reach = max(reach, usual)
-        return np.asarray(from_end < reach)
+        is_hinted = self.is_whole and len(covered) < usual / 2 and cover.sum() > _HINT_OF_LABEL * usual
+        return LabelEnd(found, found | (from_end < usual) if is_hinted else found)
+
+    def _cover_from(self, direction: int, label: Scores) -> tuple[Array, Array]:
+        """Each cell's distance from one end, and for each distance the share of the width that is label."""
+        from_end = self.length / 2 - direction * self.along
+        near = (abs(self.across) < self.width / 2) & (from_end >= 0) & (from_end < _LONGEST_LABEL * self.width)
+        steps = from_end[near].astype(int)
+        return from_end, np.bincount(steps, label[near] / 255) / np.bincount(steps).clip(1)

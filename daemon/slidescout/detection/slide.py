@@ -9,7 +9,7 @@ import numpy as np
 from slidescout.detection.network import Model
 from slidescout.detection.outline import Outline
 from slidescout.detection.prepare import padded_size, to_finder_input, to_model_scale
-from slidescout.imaging import Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, size_of
+from slidescout.imaging import Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, rescale, size_of
 
 GLASS_BORDER_UM = 1200
 """The finder's outline is good to within this. Inside that band the finer network decides."""
@@ -22,6 +22,10 @@ _UNDECIDED = (0.2, 0.8)
 _MOST_UNDECIDED_SHARE = 0.3  # of the glass
 _HINT_OF_LABEL = 0.25
 _SURELY_BARE = 0.6
+# Glare is this much brighter than the glass; or, where that leaves no room, white and so many levels brighter.
+_LEAST_GLARE_GAIN = 1.25
+_NEARLY_WHITE = 250
+_LEAST_GLARE_LEVELS = 5
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,10 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
         width_um = outline.width * cell_um
         label_end = outline.label_end(scores["label"])
         whole = outline.inside()
-        allowed = whole & ~label_end
+        allowed = whole & ~label_end.found
         glass = _glass_of(core, above(scores["glass"], 0.5) & allowed)
-        label |= label_end & whole
-        is_label_missing = outline.is_whole and not label_end.any()
+        label |= label_end.possible & whole
+        is_label_missing = outline.is_whole and not label_end.possible.any()
         is_sure = _is_decided(scores["glass"], glass, core & allowed)
     elif np.count_nonzero(above(scores["label"], 0.5)) * cell_mm2 >= _LEAST_LABEL_MM2:
         glass = fill_holes(above(scores["glass"], 0.5))
@@ -80,15 +84,16 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
         is_sure = True
 
     border = round(GLASS_BORDER_UM / cell_um)
+    bare = above(scores["bare"], _SURELY_BARE) & glass
     hull = _convex_hull(glass)
     return FoundSlide(
         whole=whole,
         glass=hull,
-        surely_glass=inner(glass, border, slides),
+        surely_glass=inner(glass & ~label, border, slides),
         may_be_glass=dilate(hull, border),
-        bare=above(scores["bare"], _SURELY_BARE) & glass,
+        bare=bare,
         label=label,
-        glare=above(scores["glare"], 0.5) & glass,
+        glare=_brighter_than_glass(above(scores["glare"], 0.5) & glass, bare, picture),
         cell_um=cell_um,
         slides=slides,
         width_um=width_um,
@@ -114,6 +119,17 @@ def _glass_of(core: Mask, glass: Mask) -> Mask:
     """The glass that belongs to the slide with this core. What it encloses lies on it, whatever that looks like."""
     pieces = pieces_of(glass)
     return fill_holes(pieces.select(pieces.count_in(core) > 0))
+
+
+def _brighter_than_glass(glare: Mask, bare: Mask, picture: Rgb) -> Mask:
+    """The finder can see glare in a picture that is merely bright all over."""
+    if not (glare.any() and bare.any()):
+        return glare
+    grey = cv2.cvtColor(rescale(picture, size_of(glare)), cv2.COLOR_RGB2GRAY)
+    glass_level = float(np.median(grey[bare]))
+    is_bright = grey > min(_LEAST_GLARE_GAIN * glass_level, max(_NEARLY_WHITE, glass_level + _LEAST_GLARE_LEVELS))
+    patches = pieces_of(glare)
+    return patches.select(patches.count_in(is_bright) > 0)
 
 
 def _is_decided(scores: Scores, glass: Mask, slide: Mask) -> bool:

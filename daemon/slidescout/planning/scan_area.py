@@ -39,7 +39,7 @@ def choose_scan_area(
         is_speck &= pieces.count_in(near_tissue & masks.inner_glass) == 0
 
     # The rims of label and holder have shadows and coloured fringes, which pass for faint tissue.
-    is_fringe = is_free & (pieces.count_in(masks.inner_glass | masks.focusable) == 0)
+    is_fringe = is_free & (pieces.count_in(masks.inner_glass | masks.tissue) == 0)
 
     scan = pieces.select(~(is_too_small | is_speck | is_fringe)) | suspicions.scanned()
     broad_doubts = erode(scan & ~masks.tissue & ~masks.avoid, grid.cells(_BROAD_DOUBT_UM / 2))
