@@ -13,13 +13,14 @@ from slidescout.detection.look import Look, look_at
 from slidescout.detection.network import Model
 from slidescout.detection.picture_checks import Picture, check_picture
 from slidescout.detection.prepare import to_model_scale, to_network_input
-from slidescout.detection.slide import GLASS_BORDER_UM, FoundSlide, find_slide, inner
+from slidescout.detection.slide import FoundSlide, find_slide, inner
 from slidescout.imaging import Mask, Rgb, above, rescale, rescale_mask, scaled_size, size_of
 from slidescout.limits import MAX_FRAME_SIDE_MM, SLIDE_WIDTH_UM
 
 _PICTURE_UM = 50.0  # for a model that has no scale of its own
 _GUESSED_SIDES_UM = (30_000, 55_000, 90_000)  # a frame's short side, likeliest first
 _AGREEMENT = 0.12
+_RIM_UM = 700  # label and holder cast shadows and coloured fringes this far
 
 
 class Detector:
@@ -84,7 +85,7 @@ class Detector:
             fine_tissue=look.fine_tissue_on(glass),
             darkness=look.placed(to_network_input(flat, FLAT_GLASS), outside=255),
             glass=glass,
-            inner_glass=inner(glass, GLASS_BORDER_UM / CELL_UM, slide.slides),
+            inner_glass=inner(glass, _RIM_UM / CELL_UM, slide.slides),
             glare=glass & rescale_mask(slide.glare, look.cells),
             picture=picture,
             slide=slide,
