@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
+from slidescout.cli.options import ConfigFile, Exports
+from slidescout.cli.surface import surface
 from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
-from slidescout.data.export_formats import ExportFormat
 from slidescout.errors import BadRequest, BadSettings, printable
 from slidescout.limits import DEFAULT_ENDPOINT
 
 app = make_app("Scan plans for pathology slide scanners, from the preview photo.")
 
-ConfigFile = Annotated[Path | None, Option("--config", help="Settings, in YAML.")]
 Endpoint = Annotated[str, Option("--connect", help="The daemon's endpoint.")]
 KeyFile = Annotated[Path | None, Option("--key", help="A client's key file, if the daemon has keys.")]
 
@@ -29,7 +29,7 @@ def plan(
     config: ConfigFile = None,
     um_per_px: Annotated[float | None, Option(help="The scale. Without it, the short side is taken as 25 mm.")] = None,
     profile: Annotated[str, Option(help="default, pale, fast, everything, or one from the settings.")] = "default",
-    export: Annotated[list[ExportFormat] | None, Option(help="Also write this format; may be repeated.")] = None,
+    export: Exports = None,
     barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,
     corrections: Annotated[Path | None, Option(help="Areas to add or exclude: QuPath GeoJSON, or a PNG mask.")] = None,
     slot: Annotated[str | None, Option(help="Plan only this slot of the holder.")] = None,
@@ -79,6 +79,9 @@ def plan(
     if failed:
         complain(f"{failed} of {len(images)} could not be planned")
         raise Exit(1)
+
+
+app.command()(surface)
 
 
 @app.command()

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from slidescout.data.export_formats import ExportFormat
 from slidescout.data.plan import Plan
+from slidescout.data.surface import Surface
 from slidescout.errors import BadRequest, BadSettings
 from slidescout.exports import micro_manager, qupath, squid, useq
-from slidescout.exports.stops import stops_of
+from slidescout.exports.stops import stops_in_focus, stops_of
 from slidescout.settings.config import Config
 
 _STAGE_WRITERS = {ExportFormat.MICRO_MANAGER: micro_manager, ExportFormat.USEQ: useq, ExportFormat.SQUID: squid}
@@ -21,8 +22,16 @@ def check_exports(formats: Iterable[ExportFormat], config: Config) -> None:
             raise _needs_calibration(name, "the settings need a calibration")
 
 
-def export(plan: Plan, name: ExportFormat | str, config: Config) -> dict[str, bytes]:
-    """Each file's suffix and content. An empty list gets no file: useq would make one acquisition of it."""
+def suffixes_with_z(formats: Iterable[ExportFormat]) -> list[str]:
+    """Of those formats' files that a surface gives Z to."""
+    return [suffix for name in formats if name in _STAGE_WRITERS for suffix in _STAGE_WRITERS[name].SUFFIXES.with_z]
+
+
+def export(plan: Plan, name: ExportFormat | str, config: Config, surface: Surface | None = None) -> dict[str, bytes]:
+    """Each file's suffix and content. An empty list gets no file: useq would make one acquisition of it.
+
+    With the plan's `surface`, tiles and blank fields get their Z, and a region that has none is left out.
+    """
     if name not in list(ExportFormat):
         raise BadRequest(f"there is no export {name!r}; the exports are {', '.join(ExportFormat)}")
     if name == ExportFormat.QUPATH:
@@ -30,8 +39,9 @@ def export(plan: Plan, name: ExportFormat | str, config: Config) -> dict[str, by
     if plan.frame != "stage":
         raise _needs_calibration(name, "the plan must be made with a calibration")
     writer = _STAGE_WRITERS[ExportFormat(name)]
-    lists = zip(writer.SUFFIXES, stops_of(plan, config.scanner), strict=True)
-    return {suffix: writer.encode(stops, config.scanner) for suffix, stops in lists if stops}
+    scanner = config.scanner_with(plan.objective)
+    stops = stops_in_focus(plan, scanner, surface) if surface else stops_of(plan, scanner)
+    return {suffix: writer.encode(own, scanner) for suffix, own in zip(writer.SUFFIXES, stops, strict=True) if own}
 
 
 def _needs_calibration(name: str, need: str) -> BadSettings:

@@ -26,7 +26,7 @@ class _Annotation(NamedTuple):
 
 def encode(plan: Plan) -> bytes:
     pixel_map = PixelMap.of(plan)
-    features = [_feature(annotation, pixel_map) for annotation in _annotations(plan)]
+    features = [_feature(annotation, pixel_map) for annotation in _annotations(plan) if annotation.points_um.size]
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()
 
 

@@ -2,12 +2,16 @@
 
 import json
 
-from slidescout.exports.stops import Stop
+from slidescout.exports.stops import Stop, Suffixes
 from slidescout.settings.scanner import Scanner
 
-SUFFIXES = (".useq.json", ".useq-focus.json", ".useq-blank.json")
+SUFFIXES = Suffixes(".useq.json", ".useq-focus.json", ".useq-blank.json")
 
 
 def encode(stops: list[Stop], scanner: Scanner) -> bytes:
-    positions = [{"x": stop.x_um, "y": stop.y_um, "name": stop.name} for stop in stops]
-    return json.dumps({"stage_positions": positions}).encode()
+    return json.dumps({"stage_positions": [_position(stop) for stop in stops]}).encode()
+
+
+def _position(stop: Stop) -> dict[str, object]:
+    height = {} if stop.z_um is None else {"z": stop.z_um}
+    return {"x": stop.x_um, "y": stop.y_um, **height, "name": stop.name}

@@ -9,6 +9,7 @@ LABEL_SUFFIXES = (".tissue.png", ".artifact.png")
 
 PLAN = ".plan.json"
 TRAY = ".tray.json"
+SURFACE = ".surface.json"
 ERROR = ".error.json"
 MASK = ".mask.png"
 OVERLAY = ".overlay.jpg"

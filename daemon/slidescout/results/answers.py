@@ -11,7 +11,7 @@ from slidescout.data.export_formats import ExportFormat
 from slidescout.data.plan import Plan
 from slidescout.data.source import Source
 from slidescout.files.encode import encode_jpeg, encode_mask
-from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN, TRAY
+from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN, SURFACE, TRAY
 from slidescout.files.write import write_whole
 from slidescout.planner import Analysis
 from slidescout.results.overlay import draw_overlay
@@ -110,7 +110,7 @@ def _has_whole_tray(out: Path, name: str) -> bool:
 
 def _remove_slides(out: Path, name: str, slots: Sequence[str | None]) -> None:
     errors = []
-    for suffix, slot in product((PLAN, MASK, OVERLAY, *exports.SUFFIXES), slots):
+    for suffix, slot in product((PLAN, SURFACE, MASK, OVERLAY, *exports.SUFFIXES), slots):
         try:
             _remove(out / (name + for_slot(slot, suffix)))
         except OSError as error:

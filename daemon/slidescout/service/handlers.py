@@ -7,12 +7,17 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
+from slidescout.data.plan import Plan
+from slidescout.data.surface import Height, Surface
+from slidescout.errors import BadRequest, BadSettings
+from slidescout.exports import export
 from slidescout.results import answers
 from slidescout.service.loading import reload
 from slidescout.service.slides import read_pixels
 from slidescout.service.state import State
 from slidescout.surface.fit import fit_surface
 from slidescout.wire.messages import (
+    ExportRequest,
     PlanRequest,
     PlanTrayRequest,
     ReloadRequest,
@@ -43,7 +48,10 @@ def handle(state: State, request: Request, call: Call) -> Response:
         case PlanRequest() | PlanTrayRequest():
             return _plan(state, request, call)
         case SurfaceRequest():
-            return _surface(state, request, call)
+            surface = _fit(state, request.plan, request.heights, call)
+            return Response(Reply(id=request.id, ok=True, surface=surface))
+        case ExportRequest():
+            return _export(state, request, call)
         case StatusRequest():
             return Response(Reply(id=request.id, ok=True, status=state.status()))
         case ReloadRequest():
@@ -79,8 +87,20 @@ def _plan(state: State, request: PlanRequest | PlanTrayRequest, call: Call) -> R
     return Response(Reply(id=request.id, ok=True, plan=plans[0], timings_ms=timings_ms), pictures)
 
 
-def _surface(state: State, request: SurfaceRequest, call: Call) -> Response:
-    scanner = state.planner.config.scanner_with(request.plan.objective)
-    surface = fit_surface(request.plan, request.heights, scanner.coverslip_side, scanner.z_travel_um)
-    state.activity.note_surface(call.origin, request.plan, len(request.heights))
-    return Response(Reply(id=request.id, ok=True, surface=surface))
+def _export(state: State, request: ExportRequest, call: Call) -> Response:
+    surface = None if request.heights is None else _fit(state, request.plan, request.heights, call)
+    files: answers.Files = {}
+    try:
+        for name in request.formats:
+            files |= export(request.plan, name, state.planner.config, surface)
+    except BadSettings as error:  # here the plan is the caller's, and so is the fault
+        raise BadRequest(str(error)) from None
+    texts = {suffix: content.decode() for suffix, content in files.items()}
+    return Response(Reply(id=request.id, ok=True, exports=texts, surface=surface))
+
+
+def _fit(state: State, plan: Plan, heights: list[Height], call: Call) -> Surface:
+    scanner = state.planner.config.scanner_with(plan.objective)
+    surface = fit_surface(plan, heights, scanner.coverslip_side, scanner.z_travel_um)
+    state.activity.note_surface(call.origin, plan, len(heights))
+    return surface

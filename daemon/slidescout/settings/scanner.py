@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 from slidescout.data.corrections import Coordinate
 from slidescout.data.record import Box, Point, Record
 
+_USUAL_Z_DEVICE = "ZStage"
+
 
 def _ordered(box: Box) -> Box:
     x0, y0, x1, y1 = box
@@ -60,6 +62,8 @@ class Scanner(Record):
     """Whether the top of the coverslip has a higher or a lower z than the tissue."""
     xy_device: str = "XYStage"
     """The stage's name in Micro-Manager."""
+    z_device: str = Field(default=_USUAL_Z_DEVICE, exclude_if=lambda name: name == _USUAL_Z_DEVICE)
+    """The focus drive's, for exports with Z."""
 
     @property
     def step_um(self) -> Point:

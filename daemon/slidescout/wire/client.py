@@ -31,6 +31,13 @@ class Answer(NamedTuple):
     """The mask as a PNG, and the overlay as a JPEG, if they were wanted."""
 
 
+class Exported(NamedTuple):
+    files: dict[str, bytes]
+    """By the suffix that `slidescout plan` would give each."""
+    surface: Surface | None
+    """What the Z came from, if heights were given. Read its verdict before scanning."""
+
+
 class _Received(NamedTuple):
     reply: Reply
     pictures: list[bytes]
@@ -78,9 +85,16 @@ class Client:
 
     def surface(self, plan: Plan, heights: Iterable[HeightLike]) -> Surface:
         """A height for every tile, from those measured on the slide."""
-        reply, _ = self._ask({"op": "surface", "plan": plan, "heights": as_heights(heights)})
+        reply, _ = self._ask({"op": "surface", "plan": _to_send(plan), "heights": as_heights(heights)})
         assert reply.surface
         return reply.surface
+
+    def export(self, plan: Plan, formats: Iterable[str], heights: Iterable[HeightLike] | None = None) -> Exported:
+        """The plan in other programs' formats. With `heights` they have Z, and no region that gets none."""
+        measured = None if heights is None else as_heights(heights)
+        reply, _ = self._ask({"op": "export", "plan": plan, "formats": list(formats), "heights": measured})
+        assert reply.exports is not None
+        return Exported({suffix: text.encode() for suffix, text in reply.exports.items()}, reply.surface)
 
     def status(self) -> Status:
         reply, _ = self._ask({"op": "status"})
@@ -158,6 +172,13 @@ class Client:
                 f"cannot connect to {self.endpoint!r} ({error.strerror}); it should look like {DEFAULT_ENDPOINT}"
             ) from None
         return socket
+
+
+def _to_send(plan: Plan) -> Any:
+    """Without what a surface does not need, so that the largest plans fit in a header."""
+    if not isinstance(plan, Plan):
+        return plan
+    return plan.model_dump(exclude={"regions": {"__all__": {"tile_indices"}}})
 
 
 def _exchange(socket: "zmq.Socket[bytes]", message: list[Any], deadline: float) -> _Received | None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic_core import from_json
 
+from slidescout.data.export_formats import ExportFormat
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Plan
 from slidescout.data.raw import RawFormat
@@ -42,6 +43,14 @@ class SurfaceRequest(_Request):
     heights: list[Height]
 
 
+class ExportRequest(_Request):
+    op: Literal["export"]
+    plan: Plan
+    formats: list[ExportFormat] = Field(min_length=1, max_length=len(ExportFormat))
+    heights: list[Height] | None = None
+    """With them the exports have Z, and the reply has the surface too."""
+
+
 class StatusRequest(_Request):
     op: Literal["status"]
 
@@ -50,11 +59,12 @@ class ReloadRequest(_Request):
     op: Literal["reload"]
 
 
-Request = PlanRequest | PlanTrayRequest | SurfaceRequest | StatusRequest | ReloadRequest
+Request = PlanRequest | PlanTrayRequest | SurfaceRequest | ExportRequest | StatusRequest | ReloadRequest
 REQUESTS: dict[str, type[Request]] = {
     "plan": PlanRequest,
     "plan_tray": PlanTrayRequest,
     "surface": SurfaceRequest,
+    "export": ExportRequest,
     "status": StatusRequest,
     "reload": ReloadRequest,
 }
@@ -93,7 +103,7 @@ class Reloaded(Record):
 
 
 class Reply(Record):
-    """Has `error`, or else the one field that its request asks for."""
+    """Has `error`, or else the fields that its request asks for."""
 
     id: str | None
     ok: bool
@@ -101,6 +111,8 @@ class Reply(Record):
     plan: Plan | None = None
     plans: list[Plan] | None = None
     surface: Surface | None = None
+    exports: dict[str, str] | None = None
+    """The text of each file, by its suffix."""
     status: Status | None = None
     reloaded: Reloaded | None = None
     timings_ms: dict[str, float] | None = None

@@ -31,6 +31,7 @@ PICTURE = np.full((100, 300, 3), 235, np.uint8)
 RAW = {"width": 300, "height": 100, "format": "rgb8", "stride": 900, "bits": 8}
 RING = [[1, 1], [90, 1], [90, 90]]
 FEATURE = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [RING]}, "properties": {"name": "Add"}}
+LENS = {"centre_px": [150, 50], "radius_px": 160, "radial": [0.02, 0], "homography": np.eye(3).tolist()}
 PLAN_REQUEST = {"op": "plan", "raw": RAW, "um_per_px": 9}
 
 
@@ -43,6 +44,7 @@ def sound_requests(planner):
         "corrections": PLAN_REQUEST | {"corrections": [{"action": "add", "outline_px": RING, "holes_px": [RING]}]},
         "geojson": PLAN_REQUEST | {"corrections": {"type": "FeatureCollection", "features": [FEATURE]}},
         "surface": {"op": "surface", "plan": plan, "heights": [{"x_um": 5, "y_um": 5, "z_um": 1}]},
+        "export": {"op": "export", "plan": plan | {"frame": "stage", "lens": LENS}, "formats": ["qupath", "squid"]},
     }
 
 
@@ -69,7 +71,7 @@ def replaced(request, path, value):
     return request
 
 
-@pytest.mark.parametrize("kind", ["options", "corrections", "geojson", "surface"])
+@pytest.mark.parametrize("kind", ["options", "corrections", "geojson", "surface", "export"])
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_no_request_makes_an_internal_error(served, sound_requests, kind, data):
