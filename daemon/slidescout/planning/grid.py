@@ -117,7 +117,7 @@ class Grid:
 
     def _resampled(self, values: Array, border: int, outside: int = 0) -> Array:
         if self.sources is not None:
-            return cv2.remap(values, self.sources, np.empty(0), cv2.INTER_LINEAR, None, border, outside)
+            return cv2.remap(values, self.sources, None, cv2.INTER_LINEAR, None, border, outside)
         if self.from_image is not None:
             return cv2.warpAffine(values, self.from_image, self.size, borderMode=border, borderValue=outside)
         return values
