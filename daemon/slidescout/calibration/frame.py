@@ -66,7 +66,7 @@ def check_tray_extent(size: Size, um_per_px: float) -> None:
 
 def _calibrated(size: Size, calibration: Calibration) -> Frame:
     check_calibrated_size(size, calibration)
-    return Frame("stage", PixelMap.of(calibration), calibration.um_per_px, calibration.residual_um, [])
+    return Frame("stage", PixelMap.of(calibration), calibration.um_per_px, calibration.error_um, [])
 
 
 def _measured(rgb: Rgb, config: Config, measure: MeasureScale) -> Frame:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from slidescout.data.lens import Lens
 from slidescout.data.plan import Plan
 from slidescout.imaging.geometry import compose, transform
-from slidescout.imaging.lens import distort, project, undistort
+from slidescout.imaging.lens import from_ideal, to_ideal
 from slidescout.imaging.types import Affine, Points
 from slidescout.settings.camera import Calibration
 
@@ -40,16 +40,11 @@ class PixelMap:
     def to_um(self, points_px: ArrayLike) -> Points:
         if self.lens is None:
             return transform(self.affine, points_px)
-        lens = self.lens
-        offsets = (transform(self.to_preview, points_px) - lens.centre_px) / lens.radius_px
-        undistorted_px = undistort(offsets, lens.radial) * lens.radius_px + lens.centre_px
-        return transform(self.px_to_um, project(lens.homography, undistorted_px))
+        ideal_px = to_ideal(self.lens, transform(self.to_preview, points_px))
+        return transform(self.px_to_um, ideal_px)
 
     def to_px(self, points_um: ArrayLike) -> Points:
         if self.lens is None:
             return transform(cv2.invertAffineTransform(self.affine), points_um)
-        lens = self.lens
         ideal_px = transform(cv2.invertAffineTransform(self.px_to_um), points_um)
-        offsets = (project(np.linalg.inv(lens.homography), ideal_px) - lens.centre_px) / lens.radius_px
-        preview_px = distort(offsets, lens.radial) * lens.radius_px + lens.centre_px
-        return transform(cv2.invertAffineTransform(self.to_preview), preview_px)
+        return transform(cv2.invertAffineTransform(self.to_preview), from_ideal(self.lens, ideal_px))

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
+from slidescout.cli.calibration import calibrate, drift, marks, target
 from slidescout.cli.options import ConfigFile, Exports
+from slidescout.cli.slots import slots
 from slidescout.cli.surface import surface
 from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
-from slidescout.errors import BadRequest, BadSettings, printable
+from slidescout.errors import BadRequest, printable
 from slidescout.limits import DEFAULT_ENDPOINT
 
 app = make_app("Scan plans for pathology slide scanners, from the preview photo.")
@@ -18,7 +20,6 @@ KeyFile = Annotated[Path | None, Option("--key", help="A client's key file, if t
 
 _STATUS_TIMEOUT_SECONDS = 3
 _RELOAD_TIMEOUT_SECONDS = 30  # it waits its turn, and then loads a model
-_POINTS_THAT_ALWAYS_FIT = 3
 
 
 @app.command()
@@ -139,31 +140,8 @@ def reload(connect: Endpoint = DEFAULT_ENDPOINT, key: KeyFile = None) -> None:
         print(f"{setting} changed, which takes a restart")
 
 
-@app.command()
-@reporting_errors
-def calibrate(
-    points: Annotated[Path, Argument(metavar="POINTS.csv", help="With the columns x_px, y_px, x_um and y_um.")],
-    image_size: Annotated[str, Option(metavar="WxH", help="The preview's size in pixels, such as 3464x1155.")],
-    out: Annotated[Path, Option(help="The settings file. Its other keys and its comments are kept.")],
-) -> None:
-    """Fit preview pixels to stage micrometres from matched points."""
-    import re
-
-    from slidescout.calibration.fit import fit_calibration
-    from slidescout.calibration.points import read_points
-    from slidescout.calibration.save import save_calibration
-
-    size = re.fullmatch(r"\s*(\d+)\s*[xX*\u00d7]\s*(\d+)\s*", image_size)
-    if not size:
-        raise BadSettings(f"--image-size must look like 3464x1155, not {image_size!r}")
-    width, height = map(int, size.groups())
-    calibration, residuals = fit_calibration(read_points(points), (width, height))
-    for line, residual in residuals.items():
-        print(f"line {line}: residual {residual:.1f} um")
-    if len(residuals) == _POINTS_THAT_ALWAYS_FIT:
-        print("three points always fit exactly: add a fourth to check them")
-    save_calibration(calibration, out)
-    print(f"{calibration.um_per_px:.3f} um a pixel; largest residual {calibration.residual_um} um; written to {out}")
+for command in (target, marks, calibrate, drift, slots):
+    app.command()(command)
 
 
 @app.command()

@@ -52,7 +52,7 @@ class FoundSlide:
 
 
 def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
-    scores = _look(finder, picture, um_per_px)
+    scores = finder_scores(finder, picture, um_per_px)
     cell_um = um_per_px * picture.shape[1] / scores["glass"].shape[1]
     cell_mm2 = (cell_um / 1000) ** 2
     cores = pieces_of(above(scores["core"], 0.5))
@@ -108,7 +108,7 @@ def inner(glass: Mask, border_cells: float, slides: int) -> Mask:
     return cv2.erode(glass.view(np.uint8), square, borderValue=int(not slides)).view(bool)
 
 
-def _look(finder: Model, picture: Rgb, um_per_px: float) -> Mapping[str, Scores]:
+def finder_scores(finder: Model, picture: Rgb, um_per_px: float) -> Mapping[str, Scores]:
     coarse = to_model_scale(picture, um_per_px, finder.info.um_per_px or um_per_px)
     planes = finder(to_finder_input(coarse, padded_size(coarse, finder.info.multiple)))
     width, height = size_of(coarse)

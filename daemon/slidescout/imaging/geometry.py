@@ -51,6 +51,13 @@ def transform(affine: ArrayLike, points: ArrayLike) -> Points:
     return np.asarray(np.asarray(points) @ matrix[:, :2].T + matrix[:, 2])
 
 
+def fit_affine(points: Points, targets: Points) -> Affine:
+    """The affine that takes the points closest to their targets, by least squares."""
+    homogeneous = np.column_stack([points, np.ones(len(points))])
+    solution, *_ = np.linalg.lstsq(homogeneous, targets)
+    return np.asarray(solution.T, np.float64)
+
+
 def affine_scale(affine: ArrayLike) -> float:
     """How much an affine enlarges lengths: the square root of how much it enlarges areas."""
     (a, b), (c, d) = np.asarray(affine)[:, :2].tolist()

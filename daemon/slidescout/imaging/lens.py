@@ -3,9 +3,22 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from slidescout.data.lens import Lens
 from slidescout.imaging.types import Floats, Points
 
 _RADII = np.linspace(0, 1, 4097)  # interpolating between so many is good to a ten-thousandth of a pixel
+
+
+def to_ideal(lens: Lens, points_px: Points) -> Points:
+    """Where a camera without the lens's faults would show these pixels."""
+    offsets = (points_px - lens.centre_px) / lens.radius_px
+    return project(lens.homography, undistort(offsets, lens.radial) * lens.radius_px + lens.centre_px)
+
+
+def from_ideal(lens: Lens, ideal_px: Points) -> Points:
+    """The inverse of `to_ideal`."""
+    offsets = (project(np.linalg.inv(lens.homography), ideal_px) - lens.centre_px) / lens.radius_px
+    return np.asarray(distort(offsets, lens.radial) * lens.radius_px + lens.centre_px)
 
 
 def project(homography: ArrayLike, points: ArrayLike) -> Points:

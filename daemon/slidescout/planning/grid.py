@@ -34,7 +34,7 @@ class Grid:
     """A cell's width and height."""
     from_image: Affine | None = None
     """The affine from the detection's cells to these, if one does it and they are not the same."""
-    sources: Array | None = None
+    sources: tuple[Array, Array] | None = None
     """Through a lens: for each cell, its x and y among the detection's cells."""
 
     @classmethod
@@ -117,20 +117,22 @@ class Grid:
 
     def _resampled(self, values: Array, border: int, outside: int = 0) -> Array:
         if self.sources is not None:
-            return cv2.remap(values, self.sources, None, cv2.INTER_LINEAR, None, border, outside)
+            return cv2.remap(values, *self.sources, cv2.INTER_LINEAR, borderMode=border, borderValue=outside)
         if self.from_image is not None:
             return cv2.warpAffine(values, self.from_image, self.size, borderMode=border, borderValue=outside)
         return values
 
 
-def _sources(grid: Grid, cell_map: PixelMap) -> Array:
+def _sources(grid: Grid, cell_map: PixelMap) -> tuple[Array, Array]:
     """A lens bends so gently that it is worked out only at every few cells, and interpolated."""
     width, height = grid.size
     columns = np.arange(0, width + _KNOT_CELLS, _KNOT_CELLS)
     rows = np.arange(0, height + _KNOT_CELLS, _KNOT_CELLS)
     knots = np.dstack(np.meshgrid(columns, rows))
     at_knots = cell_map.to_px(grid.to_um(knots)).astype(np.float32)
-    return cv2.warpAffine(at_knots, _KNOT_CELLS * np.eye(2, 3), grid.size, borderMode=cv2.BORDER_REPLICATE)
+    everywhere = cv2.warpAffine(at_knots, _KNOT_CELLS * np.eye(2, 3), grid.size, borderMode=cv2.BORDER_REPLICATE)
+    x, y = cv2.split(everywhere)
+    return x, y
 
 
 def _is_upright_and_square(to_um: Affine) -> bool:
