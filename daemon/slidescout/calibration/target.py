@@ -54,7 +54,7 @@ def draw_slide(slide: int, px_per_mm: float) -> Grey:
     width, height = (math.ceil(side_mm * px_per_mm) for side_mm in SLIDE_MM)
     sheet = np.full((height, width), 255, np.uint8)
     for number, dot_mm in dots_mm(slide).items():
-        # The tags face outwards, so that the dots reach both ends of the slide.
+        # The tags lie on the inner side, so that the dots reach both ends of the slide.
         is_turned = dot_mm[0] < SLIDE_MM[0] / 2
         tag_mm = dot_mm + np.array([DOT_FROM_TAG_MM if is_turned else -DOT_FROM_TAG_MM, 0])
         _draw_tag(sheet, number, is_turned, tag_mm, px_per_mm)

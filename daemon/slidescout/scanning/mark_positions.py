@@ -17,12 +17,14 @@ from slidescout.errors import BadSettings
 from slidescout.imaging.geometry import distances, fit_affine, nearest, spread_across
 from slidescout.imaging.resize import rescale
 from slidescout.imaging.types import Points
+from slidescout.planning.stage_limits import allowed
 from slidescout.scanning.microscope import Microscope, MicroscopeError
 from slidescout.scanning.within_limits import WithinLimits
 from slidescout.settings.config import Config
 
 _DOT_UM = 1000 * DOT_MM
 _SMALLEST_FIELD_UM = 1.4 * _DOT_UM
+_SEARCH_OVERLAP_UM = 1.2 * _DOT_UM
 _SEARCH_UM = 1000 * CLEAR_MM - _DOT_UM  # further off, a printed digit could pass for the dot
 _WORKING_UM_PER_PX = 4
 _CENTRED_UM = 10  # so near the middle of the field, an error in field_um or the camera's angle does not matter
@@ -87,25 +89,34 @@ def _nearest_first(places_um: Points, start: int) -> Iterator[int]:
 
 
 class _DotFinder:
-    def __init__(self, microscope: WithinLimits, config: Config) -> None:
+    def __init__(self, microscope: Microscope, config: Config) -> None:
         self._microscope = microscope
         self._field_um = np.array(config.scanner.field_um)
-        self._can_focus = config.scanner.z_travel_um is not None
-        self._is_focused = False
+        self._scanner = config.scanner
+        self._has_seen_a_dot = False
 
     def can_reach(self, place_um: Points) -> bool:
-        return self._microscope.can_reach(*place_um.tolist())
+        return bool(allowed(place_um[None], self._scanner)[0])
 
     def find_near(self, guess_um: Points) -> Points | None:
-        for place_um in self._search_pattern(guess_um):
-            dot_um = self._look_at(place_um)
-            if dot_um is not None:
-                return self._centred(dot_um)
-        return None
+        dot_um = self._search(guess_um)
+        if dot_um is None and not self._has_seen_a_dot and self._autofocus_at(guess_um):
+            dot_um = self._search(guess_um)  # the objective may have been drawn back for the preview
+        if dot_um is None:
+            return None
+        if not self._has_seen_a_dot:  # a blurred dot still has its centre where it was, so once is enough
+            rim_um = dot_um + np.array([_DOT_UM / 2, 0])
+            self._autofocus_at(rim_um)
+        self._has_seen_a_dot = True
+        return self._centred(dot_um)
+
+    def _search(self, guess_um: Points) -> Points | None:
+        sightings_um = (self._look_at(place_um) for place_um in self._search_pattern(guess_um))
+        return next((dot_um for dot_um in sightings_um if dot_um is not None), None)
 
     def _search_pattern(self, guess_um: Points) -> Points:
         """Outwards from the guess, in steps so small that some field shows the whole dot."""
-        step_um = self._field_um - 1.2 * _DOT_UM
+        step_um = self._field_um - _SEARCH_OVERLAP_UM
         columns, rows = (math.ceil(_SEARCH_UM / side_um) for side_um in step_um)
         steps = np.array(list(product(range(-columns, columns + 1), range(-rows, rows + 1))))
         places_um = guess_um + steps * step_um
@@ -113,7 +124,6 @@ class _DotFinder:
         return np.asarray(places_um[np.argsort(apart_um)][: np.count_nonzero(apart_um <= _SEARCH_UM)])
 
     def _centred(self, dot_um: Points) -> Points | None:
-        self._focus_once(dot_um)
         for _ in range(_MOST_CENTRING_MOVES):
             if not self.can_reach(dot_um):
                 return None
@@ -125,13 +135,13 @@ class _DotFinder:
             dot_um = again_um
         raise MicroscopeError("moving to a dot does not centre it: check field_um, and which way the camera is turned")
 
-    def _focus_once(self, dot_um: Points) -> None:
-        """On the first dot's rim. A blurred dot still has its centre where it was, so once is enough."""
-        rim_um = dot_um + np.array([_DOT_UM / 2, 0])
-        if self._can_focus and not self._is_focused and self.can_reach(rim_um):
-            self._microscope.move_to(*rim_um.tolist())
-            self._microscope.autofocus()
-            self._is_focused = True
+    def _autofocus_at(self, place_um: Points) -> bool:
+        """Gives whether it could be tried. With no safe range of heights, the user's own focus stays."""
+        if self._scanner.z_travel_um is None or not self.can_reach(place_um):
+            return False
+        self._microscope.move_to(*place_um.tolist())
+        self._microscope.autofocus()
+        return True
 
     def _look_at(self, place_um: Points) -> Points | None:
         """The stage position of the dot that is in view there."""

@@ -1,10 +1,15 @@
+import os
+import re
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from helpers import run
 from slidescout import Config
-from slidescout.calibration import find_marks
+from slidescout.calibration import PixelMap, find_marks
+from slidescout.calibration.save import save_calibration
 from slidescout.errors import BadSettings
 from slidescout.scanning import MicroscopeError, measure_marks
 from targets import CAMERA, DOTS_UM, FIELD_UM, TargetMicroscope, target_preview
@@ -59,3 +64,55 @@ def test_a_camera_that_is_turned_the_wrong_way_gives_no_positions(marks_px):
 def test_with_nothing_to_start_from_it_says_what_to_type(marks_px):
     with pytest.raises(BadSettings, match="three marks"):
         measured(TargetMicroscope(), marks_px, {})
+
+
+def test_it_focuses_if_no_dot_shows_at_first(marks_px):
+    class Retracted(TargetMicroscope):
+        is_focused = False
+
+        def autofocus(self):
+            self.is_focused = True
+
+        def take_image(self):
+            return super().take_image() if self.is_focused else np.full((175, 250), 220, np.uint8)
+
+    assert are_exact(measured(Retracted(), marks_px, z_travel_um=(900, 1200)))
+
+
+MM_CONFIG = """\
+Property,Core,Initialize,0
+Device,Hub,DemoCamera,DHub
+Device,XY,DemoCamera,DXYStage
+Device,Z,DemoCamera,DStage
+Device,Objective,DemoCamera,DObjective
+#py pyDevice,Camera,target_cameras,FieldCamera
+#py pyDevice,Preview,target_cameras,PreviewCamera
+Parent,XY,Hub
+Parent,Z,Hub
+Parent,Objective,Hub
+Property,Core,Initialize,1
+#py Property,Core,Camera,Camera
+Property,Core,XYStage,XY
+Property,Core,Focus,Z
+Property,XY,Velocity,1000
+Property,Objective,State,1
+ConfigPixelSize,Binned,Objective,State,1
+PixelSize_um,Binned,4
+"""
+
+
+def test_on_a_real_core_a_drifted_calibration_is_found_and_mended_with_no_typing(tmp_path):
+    (tmp_path / "rig.cfg").write_text(MM_CONFIG)
+    (tmp_path / "s.yaml").write_text(f"scanner: {{field_um: {list(FIELD_UM)}}}")
+    save_calibration(replace(CAMERA, middle_um=(20_300, 50_000)).calibration(), tmp_path / "s.yaml")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+    def slidescout(line):
+        return run("slidescout", *line.split(), cwd=tmp_path, env=environment, check=False)
+
+    assert re.search(r"shift x -(29\d|30\d)", slidescout("drift --config s.yaml --mm-config rig.cfg").stdout)
+    slidescout("marks --config s.yaml --mm-config rig.cfg --out points.csv")
+    slidescout("calibrate points.csv --image-size 1600x620 --out s.yaml")
+    points_px = CAMERA.lattice_px(3, 3)
+    found_um = PixelMap.of(Config.load(tmp_path / "s.yaml").calibration).to_um(points_px)
+    assert np.allclose(found_um, CAMERA.to_um(points_px), rtol=0, atol=10)
