@@ -56,7 +56,8 @@ def commands(folder):
 
 def library(_):
     config = Config(calibration={"px_to_um": [[0.76, 21.64, 0], [21.64, -0.76, 0]], "image_size": (3464, 1155)})
-    planner, turned = Planner(), Planner(config)
+    planner = Planner()
+    turned = Planner(config)
     show("`Planner.plan`, 4 MP", median_ms(planner.plan, IMAGES))
     show("`Planner.plan`, camera turned and mirrored", median_ms(turned.plan, IMAGES))
     analyses = [turned.analyse(image, PlanOptions()) for image in IMAGES]
@@ -122,7 +123,8 @@ def watched(folder):
 
     with Daemon(folder) as daemon:
         show("watched folder, from close to plan", median_ms(drop, range(len(JPEGS))))
-        small, start = encode_jpeg(rescale(IMAGES[0], (300, 100))), time.perf_counter()
+        small = encode_jpeg(rescale(IMAGES[0], (300, 100)))
+        start = time.perf_counter()
         for index in range(5000):
             (daemon.inbox / f"burst-{index}.jpg").write_bytes(small)
         while len(list(daemon.out.glob("burst-*.plan.json"))) < 5000:
@@ -175,7 +177,8 @@ def training(folder):
 
     tifffile.imwrite(folder / "wsi.tif", np.tile(IMAGES[0], (8, 3, 1)), tile=(256, 256), compression="jpeg")
     area = PolygonArea("disc", shapely.Point(5000, 4600).buffer(4400, quad_segs=200))
-    sampler, places = PatchSampler([Source(open_slide(folder / "wsi.tif"), [area])], min_score=0.9), []
+    sampler = PatchSampler([Source(open_slide(folder / "wsi.tif"), [area])], min_score=0.9)
+    places = []
     show("a 256 px patch", median_ms(lambda index: places.append(sampler[index][4:6]), range(1000)) * 1000, "us")
     with openslide.OpenSlide(folder / "wsi.tif") as bare:
         show(
@@ -184,10 +187,8 @@ def training(folder):
             "us",
         )
 
-    run, stamps = (
-        Run(load_recipe(None, {"data": folder, "out": folder / "run", "epochs": 1, "steps_per_epoch": 40})),
-        [],
-    )
+    run = Run(load_recipe(None, {"data": folder, "out": folder / "run", "epochs": 1, "steps_per_epoch": 40}))
+    stamps = []
     list(run.fit(lambda: stamps.append(time.perf_counter())))
     show("a fine-tuning step", 1000 * np.mean(np.diff(stamps)))
 

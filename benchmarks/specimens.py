@@ -12,7 +12,10 @@ from slidescout.files import read_preview
 from slidescout.files.text import read_table
 from slidescout.labelled.manifest import read_manifest
 
-data, planner, right, total = Path(sys.argv[1]), Planner(), Counter(), Counter()
+data = Path(sys.argv[1])
+planner = Planner()
+right = Counter()
+total = Counter()
 rows = read_table(Path(__file__).with_suffix(".csv"), ("file", "specimen")).values()
 labels = {data / row["file"]: row["specimen"] for row in rows}
 for entry in read_manifest(data):

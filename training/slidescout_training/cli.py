@@ -133,7 +133,8 @@ def draft(
     from slidescout.results import find_images
     from slidescout_training.data.draft import draft
 
-    planner, failed = Planner(Config(model=model)), False
+    planner = Planner(Config(model=model))
+    failed = False
     out.mkdir(parents=True, exist_ok=True)
     for image in find_images(images):
         try:

@@ -16,7 +16,8 @@ from slidescout_training.fitting.judgement import Judged
 
 def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
     """A JPEG of pictures, each with a caption."""
-    width, height = cell_px[0] + 6, cell_px[1] + 24
+    width = cell_px[0] + 6
+    height = cell_px[1] + 24
     sheet = np.full((max(1, -(-len(cells) // columns)) * height, columns * width, 3), 40, np.uint8)
     for index, (picture, caption) in enumerate(cells):
         small = rescale(
@@ -33,7 +34,8 @@ def anonymous(slide: Labelled) -> Array:
 
     Marked labels are painted out. Where artifacts were not marked, all but the tissue's surroundings is blurred.
     """
-    picture, mm = slide.image.copy(), 1000 / slide.um_per_px
+    picture = slide.image.copy()
+    mm = 1000 / slide.um_per_px
     unknown = (slide.artifacts == Artifact.UNSURE) & ~dilate(slide.tissue_labels > 0, 2 * mm)
     picture[unknown] = cv2.blur(picture, (int(6 * mm) + 1,) * 2)[unknown]
     picture[slide.artifacts == Artifact.NOT_GLASS] = 90
@@ -44,7 +46,8 @@ def worst_cases(judged: list[Judged]) -> bytes:
     """Missed tissue is red, and false tissue blue."""
     cells = []
     for sample, found, iou in judged:
-        truth, picture = sample.slide, anonymous(sample.slide)
+        truth = sample.slide
+        picture = anonymous(sample.slide)
         for where, colour in ((truth.tissue & ~found, (255, 0, 0)), (found & (truth.tissue_labels == 0), (0, 90, 255))):
             picture[where] = picture[where] // 3 + np.array(colour) * 2 // 3
         cells.append((picture, f"{sample.category}  IoU {iou:.3f}"))

@@ -40,7 +40,8 @@ def is_upright(image: Array) -> bool:
 
 def pad(image: Array, multiple: int) -> Array:
     """Mirror the bottom and right edges outwards: a constant border would look like the rim of a label."""
-    bottom, right = -image.shape[0] % multiple, -image.shape[1] % multiple
+    bottom = -image.shape[0] % multiple
+    right = -image.shape[1] % multiple
     return cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REFLECT)
 
 

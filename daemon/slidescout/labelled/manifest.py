@@ -38,7 +38,8 @@ class Entry(Record):
 
 
 def read_manifest(folder: Path) -> list[Entry]:
-    path, entries = folder / MANIFEST, []
+    path = folder / MANIFEST
+    entries = []
     for line, row in read_table(path, ("file",)).items():
         cells: dict[str, object] = {"case": row["file"]} | {key: value for key, value in row.items() if value}
         file = folder / row["file"].replace("\\", "/")

@@ -14,7 +14,8 @@ from slidescout.imaging.colour import glass_colour
 from slidescout.imaging.resize import rescale, rescale_labels, scaled_size
 from slidescout.imaging.types import Array
 
-TISSUE, UNSURE_TISSUE = 255, 128
+TISSUE = 255
+UNSURE_TISSUE = 128
 
 
 @dataclass(frozen=True)

@@ -65,9 +65,9 @@ def draw_overlay(analysis: Analysis) -> Rgb:
     size = _overlay_size(analysis)
     picture = rescale(analysis.detection.picture, size).copy()
     _outline_findings(picture, analysis.detection)
-    _hide_label(picture, analysis.detection)  # after the outlines, which trace writing
-
     pixel_map = PixelMap.of(analysis.plan).after(box.to_picture).after(stretch(size, box.size))
+    _outline_suspects(picture, analysis.plan, pixel_map)
+    _hide_label(picture, analysis.detection)  # after the outlines, which trace writing
     _draw_plan(picture, analysis.plan, pixel_map)
 
     width, height = size
@@ -96,6 +96,12 @@ def _outline_findings(picture: Rgb, detection: Detection) -> None:
         cv2.drawContours(picture, contours, -1, colour, 2 if name == "tissue" else 1)
 
 
+def _outline_suspects(picture: Rgb, plan: Plan, pixel_map: PixelMap) -> None:
+    for decision, colour in (("listed", _LISTED_SUSPECT), ("scanned", _SCANNED_SUSPECT)):
+        outlines_um = (suspect.outline_um for suspect in plan.suspects if suspect.decision == decision)
+        _draw_outlines(picture, pixel_map, outlines_um, colour)
+
+
 def _hide_label(picture: Rgb, detection: Detection) -> None:
     cover = cv2.merge([np.full(picture.shape[:2], value, np.uint8) for value in HIDDEN])
     hidden = rescale_labels(detection.hidden().view(np.uint8), size_of(picture))
@@ -111,9 +117,6 @@ def _draw_plan(picture: Rgb, plan: Plan, pixel_map: PixelMap) -> None:
 
     blanks_um = [(field.x_um, field.y_um) for field in plan.compensation]
     _draw_boxes(picture, pixel_map, blanks_um, plan.field_um, _BLANK, thickness=2)
-    for decision, colour in (("listed", _LISTED_SUSPECT), ("scanned", _SCANNED_SUSPECT)):
-        outlines_um = (suspect.outline_um for suspect in plan.suspects if suspect.decision == decision)
-        _draw_outlines(picture, pixel_map, outlines_um, colour)
     bounds_um = np.reshape([piece.bounds_um for piece in plan.left_out], (-1, 2, 2))
     sizes_um = bounds_um[:, 1] - bounds_um[:, 0] + _LEFT_OUT_PADDING_UM
     _draw_boxes(picture, pixel_map, bounds_um.mean(axis=1), sizes_um, _LEFT_OUT)

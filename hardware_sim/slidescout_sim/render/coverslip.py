@@ -26,7 +26,8 @@ from slidescout_sim.render.texture import (
 
 def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
     """Its four edges, each as plain or as faint as the light makes it, with beads of glue along some."""
-    mm, sheet = canvas.mm, canvas.sheet()
+    mm = canvas.mm
+    sheet = canvas.sheet()
     corners = rounded_box(box, 0, rng.normal(0, 0.008))[::9]
     strength = log_uniform(rng, 12, 220)
     for start, end in pairwise(corners):
@@ -67,7 +68,8 @@ def _dried_mountant(rng: Generator, canvas: Canvas, box: Box) -> None:
     """Air that has crept in from the edges as the glue dried: flat, slightly grey bays with a fine shore line."""
     mm = canvas.mm
     x0, y0, x1, y1 = box
-    height, width = shape = max(4, int(y1 - y0)), max(4, int(x1 - x0))
+    height = max(4, int(y1 - y0))
+    width = max(4, int(x1 - x0))
     from_side = np.minimum(np.arange(width), np.arange(width)[::-1]).astype(np.float32)
     from_top = np.minimum(np.arange(height), np.arange(height)[::-1]).astype(np.float32)
     inset_mm = np.minimum(from_side, from_top[:, None]) / mm

@@ -20,7 +20,8 @@ from slidescout_sim.render.texture import (
 
 def holder(rng: Generator, canvas: Canvas, slide: Box) -> None:
     """Everything outside the slide's box, the slide's own ground edge, and the clips that hold it."""
-    mm, (x0, y0, x1, y1) = canvas.mm, slide
+    mm = canvas.mm
+    x0, y0, x1, y1 = slide
     height, width = canvas.shape
     outline = rounded_box(slide, rng.uniform(0, 1.5) * mm, rng.normal(0, 0.003))
     sheet = canvas.sheet()

@@ -38,7 +38,8 @@ def _paper_colour(rng: Generator, readable: bool) -> Array:
 
 def label(rng: Generator, canvas: Canvas, box: Box, barcode: str | None) -> None:
     """The frosted end, often with a sticker on it. One that is asked for a barcode is lit well enough to read."""
-    mm, (x0, y0, x1, y1) = canvas.mm, box
+    mm = canvas.mm
+    x0, y0, x1, y1 = box
     shape = canvas.shape[0], int(np.clip(x1 + 5 * mm, 2, canvas.shape[1]))
     face = box
     canvas.artifacts[:, : int(x1)] = Artifact.NOT_GLASS  # a sliver of glass beside the label is of no use
@@ -73,10 +74,12 @@ def label(rng: Generator, canvas: Canvas, box: Box, barcode: str | None) -> None
 
 
 def _write_on(rng: Generator, canvas: Canvas, face: Box, barcode: str | None, least_lines: int) -> None:
-    mm, (x0, y0, x1, y1) = canvas.mm, face
+    mm = canvas.mm
+    x0, y0, x1, y1 = face
     writing = Canvas((max(2, int(x1 - x0 - mm)), max(2, int(y1 - y0 - mm))), 1000 / mm)
     height, width = writing.shape
-    upright, ink = chance(rng, 0.5), marks.ink_colour(rng) if chance(rng, 0.3) else rng.uniform(0.03, 0.4)
+    upright = chance(rng, 0.5)
+    ink = marks.ink_colour(rng) if chance(rng, 0.3) else rng.uniform(0.03, 0.4)
     if chance(rng, 0.4):
         for _ in range(rng.integers(1, 4)):
             writing.lay(marks.pen(rng, mm * rng.uniform(0.5, 1)), rng.uniform(0.2, 0.8, 2) * (width, height))

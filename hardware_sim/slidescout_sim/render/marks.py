@@ -125,7 +125,8 @@ def grime(rng: Generator) -> Array:
 
 def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
     """Specks, crumbs, specks out of focus, and fibres."""
-    sheet, limits = np.zeros(shape[:2], np.uint8), np.array(shape[1::-1])
+    sheet = np.zeros(shape[:2], np.uint8)
+    limits = np.array(shape[1::-1])
     count = rng.poisson(per_cm2 * limits.prod() / (10 * mm) ** 2)
     darkest = log_uniform(rng, 35, 600)
     places = rng.random((count, 2)) * limits

@@ -23,7 +23,8 @@ from slidescout_sim.render.texture import (
 
 def plus_sign(rng: Generator, mm: float) -> Stamp:
     """The cross that marks a charged slide."""
-    arm, width = rng.uniform(0.7, 1.5) * mm, rng.uniform(0.25, 0.7) * mm
+    arm = rng.uniform(0.7, 1.5) * mm
+    width = rng.uniform(0.25, 0.7) * mm
     tilt = np.pi / 4 if chance(rng, 0.15) else 0
     bar = np.array([[-arm, -width / 2], [arm, -width / 2], [arm, width / 2], [-arm, width / 2]])
     sheet, bars = sheet_for([turned(bar, tilt), turned(bar, tilt + np.pi / 2)], width)

@@ -119,7 +119,8 @@ def lay_specimen(rng: Generator, canvas: Canvas, area: Box, spec: SlideSpec) -> 
     specimens.LAYOUTS[spec.specimen](rng, canvas, area, spec.source)
     if spec.specimen != "smear" and chance(rng, 0.5):
         count = int(rng.integers(1, 8))
-        centres, sizes = [somewhere(rng, area) for _ in range(count)], [log_uniform(rng, 0.2, 1) for _ in range(count)]
+        centres = [somewhere(rng, area) for _ in range(count)]
+        sizes = [log_uniform(rng, 0.2, 1) for _ in range(count)]
         specimens.shards(rng, canvas, centres, sizes, spec.source)
     if spec.specimen != "smear" and chance(rng, 0.08):
         specimens.clots(rng, canvas, area, spec.source)

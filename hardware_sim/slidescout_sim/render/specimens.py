@@ -74,7 +74,8 @@ def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> 
 
 
 def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Section:
-    width, path = rng.uniform(0.5, 1.4) * mm, wander(rng, rng.uniform(7, 19) * mm, rng.uniform(0.08, 0.4))
+    width = rng.uniform(0.5, 1.4) * mm
+    path = wander(rng, rng.uniform(7, 19) * mm, rng.uniform(0.08, 0.4))
     across = turned((path[-1] - path[0]) / np.linalg.norm(path[-1] - path[0]), np.pi / 2) * (width + 1.5 * mm)
     sheet, paths = sheet_for([turned(path, rng.normal(0, 0.08)) + across * i for i in range(count)], width)
     for line in paths:

@@ -54,7 +54,8 @@ def wander(rng: Generator, length_px: float, bend: float) -> Array:
 
 
 def turned(points: Array, radians: float) -> Array:
-    cos, sin = np.cos(radians), np.sin(radians)
+    cos = np.cos(radians)
+    sin = np.sin(radians)
     return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]))
 
 
@@ -79,7 +80,8 @@ def sheet_for(paths: list[Array], border_px: float) -> tuple[Array, list[Array]]
 def lettering(rng: Generator, height_px: float, letters: int) -> Array:
     """A sheet with one line of random capitals and digits."""
     text = "".join(rng.choice(list("ABCDEFGHKLMNPRSTUVWXZ0123456789-/ "), letters))
-    font, weight = int(rng.choice([0, 2, 3, 4, 6, 7])), int(rng.integers(1, 4))
+    font = int(rng.choice([0, 2, 3, 4, 6, 7]))
+    weight = int(rng.integers(1, 4))
     (width, height), below = cv2.getTextSize(text, font, 1.5, weight)
     sheet = np.zeros((height + below + 8, width + 8), np.uint8)
     cv2.putText(sheet, text, (4, height + 4), font, 1.5, 255, weight, cv2.LINE_AA)
@@ -90,7 +92,8 @@ def lettering(rng: Generator, height_px: float, letters: int) -> Array:
 
 def rounded_box(box: tuple[float, float, float, float], radius_px: float, tilt: float = 0.0) -> Array:
     """The outline of a box (x0, y0, x1, y1) with round corners, tilted about its centre."""
-    centre, half = np.add(box[:2], box[2:]) / 2, np.abs(np.subtract(box[2:], box[:2])) / 2
+    centre = np.add(box[:2], box[2:]) / 2
+    half = np.abs(np.subtract(box[2:], box[:2])) / 2
     radius_px = min(radius_px, *half)
     corners = []
     for quarter, signs in enumerate(((1, 1), (-1, 1), (-1, -1), (1, -1))):

@@ -62,7 +62,8 @@ class Section:
 
     def worked(self, rng: Generator, mm: float) -> Self:
         """As from another lab: with finer grain, with a rim of margin dye or epidermis, folded or bloody."""
-        density, inside = self.density, self.tissue == TISSUE
+        density = self.density
+        inside = self.tissue == TISSUE
         if chance(rng, 0.3):
             weight = cv2.merge([inside.astype(np.float32)] * 3)
             sigma = rng.uniform(0.06, 0.25) * mm
@@ -187,7 +188,8 @@ class RealTissue:
     def _lifted(self, index: int, factor: float) -> Section:
         slide = self.slides[index]
         size = scaled_size(slide.image, factor)
-        tissue, artifacts = rescale_labels(slide.tissue_labels, size), rescale_labels(slide.artifacts, size)
+        tissue = rescale_labels(slide.tissue_labels, size)
+        artifacts = rescale_labels(slide.artifacts, size)
         near = dilate((tissue == TISSUE) | (artifacts == Artifact.PEN), 3)
         density = density_of(rescale(slide.image, size), self._glass[index])
         return Section(density, tissue, artifacts).cut_to(blur(near.view(np.uint8) * np.uint8(255), 1))

@@ -86,13 +86,15 @@ def _assemble(layers: list[_Layer], um_per_px: float | None) -> Labelled:
     image = to_rgb8(layers[0].pixels)
 
     def painted(layer: _Layer) -> Array:
-        values, mask = mask_values(layer.pixels), np.zeros(image.shape[:2], bool)
+        values = mask_values(layer.pixels)
+        mask = np.zeros(image.shape[:2], bool)
         here, there = overlap(mask, values, layer.x - layers[0].x, layer.y - layers[0].y)
         mask[here] = values[there] > 127
         return mask
 
     tissue = painted(layers[1]) * np.uint8(TISSUE)
-    artifacts, unsure = np.zeros_like(tissue), True
+    artifacts = np.zeros_like(tissue)
+    unsure = True
     for layer in layers[2:]:
         words = [
             word.removesuffix("s") if word != "glass" else word for word in re.findall("[a-z]+", layer.name.lower())

@@ -47,7 +47,9 @@ def _stacked(slide: Labelled, emphasis: Array) -> Array:
 
 class Batches(Dataset[tuple[Array, Array]]):
     def __init__(self, samples: list[Sample], recipe: Recipe, overlays: OverlayAugmenter | None, rank: int = 0) -> None:
-        self.recipe, self.overlays, self.rank = recipe, overlays, rank
+        self.recipe = recipe
+        self.overlays = overlays
+        self.rank = rank
         self.maker = SceneMaker(samples, recipe)
         self._held: dict[int, _Scene] = {}
 
@@ -61,7 +63,8 @@ class Batches(Dataset[tuple[Array, Array]]):
         return np.stack(images), np.stack(encoded)
 
     def _wholes(self, rng: Generator, shape: BatchShape, step: int) -> list[tuple[Array, Array]]:
-        examples, samples = [], self.maker.samples
+        examples = []
+        samples = self.maker.samples
         for drawn in range(step * shape.count, (step + 1) * shape.count):
             rounds, place = divmod(drawn, len(samples))
             order = np.random.default_rng([self.recipe.seed, self.rank, 2, rounds]).permutation(len(samples))
@@ -119,7 +122,8 @@ class Batches(Dataset[tuple[Array, Array]]):
             slide = slide.mapped(cv2.transpose)
         emphasis = targets.emphasis(slide)
         coarse = np.s_[::_CELL_PX, ::_CELL_PX]
-        tissue, artifacts = slide.tissue[coarse], slide.artifacts[coarse]
+        tissue = slide.tissue[coarse]
+        artifacts = slide.artifacts[coarse]
         masks = {
             "anywhere": np.ones_like(tissue),
             "tissue": tissue,

@@ -29,9 +29,12 @@ def score(found: Array, truth: Labelled) -> Scores:
 
 def good_focus_points(plan: Plan, truth: Labelled) -> list[bool]:
     """For each point of an uncalibrated plan, whether it is on tissue with no marked artifact near."""
-    marked, reach, verdicts = truth.marked, int(_FOCUS_CLEARANCE_UM / truth.um_per_px), []
+    marked = truth.marked
+    reach = int(_FOCUS_CLEARANCE_UM / truth.um_per_px)
+    verdicts = []
     for point in (point for region in plan.regions for point in region.focus_points):
-        x, y = round(point.x_um / truth.um_per_px), round(point.y_um / truth.um_per_px)
+        x = round(point.x_um / truth.um_per_px)
+        y = round(point.y_um / truth.um_per_px)
         near = marked[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]
         verdicts.append(bool(truth.tissue_labels[y, x] and not near.any()))
     return verdicts

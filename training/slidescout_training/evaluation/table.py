@@ -45,7 +45,8 @@ def evaluate(planners: Mapping[str, Planner], samples: Iterable[Sample]) -> Tabl
 
 
 def _summary(results: list[tuple[Scores | None, list[bool]]]) -> dict[str, Any]:
-    scores, points = [one for one, _ in results if one], [good for _, own in results for good in own]
+    scores = [one for one, _ in results if one]
+    points = [good for _, own in results for good in own]
     summary: dict[str, Any] = {"images": len(results), "good_focus_points": sum(points), "focus_points": len(points)}
     for name, values in zip(Scores._fields, zip(*scores, strict=True), strict=False):
         summary[name] = {"mean": float(np.mean(values)), "sd": float(np.std(values))}

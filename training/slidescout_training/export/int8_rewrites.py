@@ -46,7 +46,8 @@ def _regroup_stem(model: onnx.ModelProto) -> None:
 
 def tighten(model: onnx.ModelProto, outputs: int) -> onnx.ModelProto:
     """The model must have been quantised with `fixed_ranges`."""
-    graph, nodes = model.graph, list[onnx.NodeProto]()
+    graph = model.graph
+    nodes = list[onnx.NodeProto]()
 
     def add(kind: str, *inputs: str | Array, output: str | None = None, **attributes: object) -> str:
         names = []

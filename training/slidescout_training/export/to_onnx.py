@@ -55,7 +55,8 @@ def export(checkpoint: Checkpoint, images: Sequence[Array], path: Path, int8: bo
     if int8 and checkpoint.architecture.kind != "scout":
         raise BadSettings("only the scout network can be exported in int8: use --no-int8")
     images = [image[None] for image in images]
-    net, buffer = _Probabilities(checkpoint.net).eval(), io.BytesIO()
+    net = _Probabilities(checkpoint.net).eval()
+    buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the tracer's deprecation; its successor needs further packages
         torch.onnx.export(
             net,
@@ -114,9 +115,11 @@ def _compare(net: nn.Module, network: Network, images: Sequence[Array]) -> Agree
     info = network.info
     main = info.outputs.index("glass" if info.finds_slides else "tissue")
     cut = 255 * info.thresholds.mask
-    differences, flips = [], []
+    differences = []
+    flips = []
     for image in images:
-        expected, got = net(torch.from_numpy(image))[0].numpy(), network(image[0])
+        expected = net(torch.from_numpy(image))[0].numpy()
+        got = network(image[0])
         differences.append(np.abs(expected.astype(np.int16) - got).mean(axis=(1, 2)).max() / 255)
         flips.append(((expected[main] > cut) != (got[main] > cut)).mean())
     return Agreement(float(max(differences)), float(np.mean(flips)))

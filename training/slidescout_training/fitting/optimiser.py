@@ -18,7 +18,9 @@ class Optimiser:
     """Adam; or Muon on the inner convolutions, which needs fewer steps on a small network."""
 
     def __init__(self, net: nn.Module, recipe: Recipe, steps: int) -> None:
-        self.recipe, self.steps, self.parameters = recipe, steps, list(net.parameters())
+        self.recipe = recipe
+        self.steps = steps
+        self.parameters = list(net.parameters())
         inner = [p for p in self.parameters if p.ndim == 4][1:-1] if recipe.optimiser == "muon" else []
         rest = [p for p in self.parameters if not any(p is filters for filters in inner)]
         # torch's Muon takes only matrices. Channels-last filters can be viewed as one, sharing their memory.

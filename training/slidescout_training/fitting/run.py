@@ -27,7 +27,9 @@ from slidescout_training.model.checkpoint import Checkpoint
 from slidescout_training.model.networks import MobileUNet
 from slidescout_training.recipe import SHIPPED_WEIGHTS, Recipe
 
-LAST, BEST, RECIPE = "last.pt", "best.pt", "recipe.json"
+LAST = "last.pt"
+BEST = "best.pt"
+RECIPE = "recipe.json"
 _MAY_CHANGE_ON_RESUME = {
     "data",
     "out",
@@ -90,7 +92,8 @@ class Run:
         self.validation = self.task.validation(load_samples(self.splits.validation, recipe))
 
     def _start(self) -> tuple[nn.Module, Optimiser]:
-        recipe, last = self.recipe, self.recipe.out / LAST
+        recipe = self.recipe
+        last = self.recipe.out / LAST
         start = last if last.exists() else SHIPPED_WEIGHTS if recipe.start_from == "shipped" else recipe.start_from
         saved = checkpoint.load(start) if isinstance(start, Path) else None
         if saved and start == last:
@@ -130,7 +133,8 @@ class Run:
         loader = iter(DataLoader(self.batches, None, sampler=range(first, self.steps), num_workers=self.recipe.workers))
         net = nn.parallel.DistributedDataParallel(self.net) if distributed.is_initialized() else self.net
         while not self._is_finished():
-            losses, first = [], self.epochs_done * self.steps_per_epoch
+            losses = []
+            first = self.epochs_done * self.steps_per_epoch
             for step in range(first, first + self.steps_per_epoch):
                 losses.append(self._step(net, step, *next(loader)))
                 on_step()
@@ -161,7 +165,8 @@ class Run:
         return row
 
     def _record(self, judgement: Judgement) -> None:
-        recipe, out = self.recipe, self.recipe.out
+        recipe = self.recipe
+        out = self.recipe.out
         out.mkdir(parents=True, exist_ok=True)
         weights = Checkpoint(self.net, recipe.network, recipe.model, {})
         if self.best is self.history[-1]:

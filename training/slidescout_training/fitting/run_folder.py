@@ -61,10 +61,15 @@ def held_out(
     """The slides to score, what they are in words, and the run's own model if `source` is a run's folder."""
     if (source / RECIPE).exists():
         recipe = recipe_of(source)
-        splits, um_per_px, own_model = splits_of(recipe), um_per_px or recipe.um_per_px, [str(source / "model.onnx")]
-        entries, about = splits.test or splits.validation, "Validation slides, which chose the epoch"
+        splits = splits_of(recipe)
+        um_per_px = um_per_px or recipe.um_per_px
+        own_model = [str(source / "model.onnx")]
+        entries = splits.test or splits.validation
+        about = "Validation slides, which chose the epoch"
     else:
-        entries, about, own_model = find_entries(source), "All slides", []
+        entries = find_entries(source)
+        about = "All slides"
+        own_model = []
         splits = dataset.Splits([], [], [entry for entry in entries if entry.split == "test"])
     chosen = [entry for entry in splits.test or entries if category in (None, entry.category)]
     if not chosen:

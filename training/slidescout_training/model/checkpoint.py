@@ -40,7 +40,8 @@ def load(path: Path) -> Checkpoint:
         raise BadSettings(f"{path} is damaged, or holds more than tensors and plain data") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise BadSettings(f"{path} is not a SlideScout checkpoint of format {FORMAT}")
-    architecture, info = validated(Architecture, data["architecture"], path), validated(ModelInfo, data["model"], path)
+    architecture = validated(Architecture, data["architecture"], path)
+    info = validated(ModelInfo, data["model"], path)
     net = architecture.build(len(info.outputs))
     net.load_state_dict(data["weights"])
     return Checkpoint(net.eval(), architecture, info, data["extra"])

@@ -68,7 +68,8 @@ class ScoutNet(nn.Module):
         self.head = _head(width, outputs)
 
     def forward(self, image: Tensor) -> Tensor:
-        x, skips = _centred(image), []
+        x = _centred(image)
+        skips = []
         for block in self.down:
             x = block(x)
             skips.append(x)

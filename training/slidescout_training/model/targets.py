@@ -37,11 +37,16 @@ def encode(slide: Labelled, weights: Array, outputs: tuple[Output, ...], stride:
 
 def loss(logits: Tensor, encoded: Tensor, outputs: tuple[Output, ...]) -> Tensor:
     """Cross-entropy, plus Dice on the tissue. An artifact that covers half of a cell claims all of it."""
-    tissue, count = outputs.index("tissue"), len(outputs)
-    logits, planes = logits.float().contiguous(), encoded.float()
-    cover, weight, known = planes[:, tissue] / 255, planes[:, count] / 16, planes[:, count + 1] / 16
+    tissue = outputs.index("tissue")
+    count = len(outputs)
+    logits = logits.float().contiguous()
+    planes = encoded.float()
+    cover = planes[:, tissue] / 255
+    weight = planes[:, count] / 16
+    known = planes[:, count + 1] / 16
     total = functional.binary_cross_entropy_with_logits(logits[:, tissue], cover, weight)
-    found, cover = torch.sigmoid(logits[:, tissue]) * weight.clamp(max=1), cover * weight.clamp(max=1)
+    found = torch.sigmoid(logits[:, tissue]) * weight.clamp(max=1)
+    cover = cover * weight.clamp(max=1)
     dice = (2 * (found * cover).sum((1, 2)) + 50) / ((found * found + cover * cover).sum((1, 2)) + 50)
     total = total + 0.2 * (1 - dice).mean()
     if others := [index for index in range(count) if index != tissue]:

@@ -21,7 +21,8 @@ class OverlayAugmenter:
     """A seeded callable on plain arrays, for any network. Tissue masks stay as they are; artifact masks grow."""
 
     def __init__(self, bank: OverlayBank, settings: OverlaySettings | None = None, seed: int = 0) -> None:
-        self.bank, self.settings = bank, settings or OverlaySettings()
+        self.bank = bank
+        self.settings = settings or OverlaySettings()
         self._rng = np.random.default_rng(seed)
 
     def __call__(self, slide: Labelled, kinds: Collection[str] = KINDS, rng: Generator | None = None) -> Labelled:
@@ -41,7 +42,8 @@ class OverlayAugmenter:
         affine, canvas = pose(rng, size_of(overlay.pixels), overlay.um_per_px / slide.um_per_px, self.settings)
         frame = size_of(slide.image)
         start = np.array([place(rng, *lengths) for lengths in zip(canvas, frame, strict=True)])
-        (x, y), (width, height) = start.clip(0), np.minimum(canvas, frame).tolist()
+        x, y = start.clip(0)
+        width, height = np.minimum(canvas, frame).tolist()
         affine[:, 2] += start.clip(max=0)  # only the part that lands on the slide is warped
         warped = cv2.warpAffine(overlay.pixels, affine, (width, height))
         ink = vary_ink(rng, cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB), overlay.kind == "pen", self.settings)

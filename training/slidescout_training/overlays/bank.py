@@ -51,7 +51,8 @@ def cut_overlays(slide: Labelled) -> Iterator[Overlay]:
 
 def draw_overlays(count: int, um_per_px: float, seed: int) -> Iterator[Overlay]:
     """So many of each kind, from the simulator."""
-    rng, mm = np.random.default_rng(seed), 1000 / um_per_px
+    rng = np.random.default_rng(seed)
+    mm = 1000 / um_per_px
     for index in range(count):
         dusty = (int(10 * mm),) * 2
         stamps: dict[str, Stamp] = {

@@ -26,7 +26,9 @@ def overlay_sheet(
     bank = OverlayBank.build((sample.slide for sample in samples), drawn, _UM_PER_PX, seed)
     if not samples or not bank.by_kind:
         raise BadSettings(f"{data} needs a training slide, and with --drawn 0 one with a marked artifact")
-    rng, augment, cells = np.random.default_rng(seed), OverlayAugmenter(bank, seed=seed), []
+    rng = np.random.default_rng(seed)
+    augment = OverlayAugmenter(bank, seed=seed)
+    cells = []
     for index in rng.choice(len(samples), count, replace=count > len(samples)):
         sample = samples[index]
         cells.append(

@@ -11,7 +11,8 @@ from perlin_noise import PerlinNoise
 from slidescout.imaging import Array, size_of
 from slidescout_training.overlays.settings import OverlaySettings, PerlinFade, Scratch
 
-_PERLIN_PERIODS, _PERLIN_SAMPLES = 12, 6
+_PERLIN_PERIODS = 12
+_PERLIN_SAMPLES = 6
 _PERLIN_LOCK = threading.Lock()  # the package borrows the global `random` state
 
 
@@ -42,7 +43,8 @@ def scratches(rng: Generator, size: tuple[int, int], settings: Scratch) -> Array
     width, height = size
     left = np.full((height, width), 255, np.uint8)
     for _ in range(rng.integers(*settings.lines, endpoint=True)):
-        x, y = rng.integers(width, size=2).tolist(), rng.integers(height, size=2).tolist()
+        x = rng.integers(width, size=2).tolist()
+        y = rng.integers(height, size=2).tolist()
         on_edges = [(x[0], 0), (x[1], height - 1), (0, y[0]), (width - 1, y[1])]
         start, end = rng.choice(4, 2, replace=False)
         cv2.line(left, on_edges[start], on_edges[end], round(255 * rng.uniform(*settings.factor)), 1)
@@ -60,7 +62,8 @@ def _perlin_field() -> Array:
 
 def perlin_fade(rng: Generator, size: tuple[int, int], settings: PerlinFade) -> Array:
     """What is left of the ink, 255 being all, once a layer of it weighted by the noise is subtracted."""
-    field, side = np.rot90(_perlin_field(), int(rng.integers(4))), max(2, round(settings.periods * _PERLIN_SAMPLES))
+    field = np.rot90(_perlin_field(), int(rng.integers(4)))
+    side = max(2, round(settings.periods * _PERLIN_SAMPLES))
     y, x = rng.integers(len(field) - side, size=2, endpoint=True)
     weight = field[y : y + side, x : x + side] * rng.choice([-1, 1])
     if settings.normalise:

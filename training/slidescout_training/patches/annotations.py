@@ -59,7 +59,8 @@ def read_asap(path: Path) -> list[Area]:
     root = ElementTree.parse(path).getroot()
     if root.tag != "ASAP_Annotations":
         raise ValueError(f"its root element is {root.tag}, where ASAP writes ASAP_Annotations")
-    shapes, holes = [], []
+    shapes = []
+    holes = []
     for annotation in root.iter("Annotation"):
         if annotation.get("Type", "Polygon") not in ("Polygon", "Rectangle", "Spline"):
             continue

@@ -29,7 +29,8 @@ class Area(Protocol):
 
 class PolygonArea:
     def __init__(self, label: str, polygon: shapely.Geometry) -> None:
-        self.label, self.polygon = label, polygon
+        self.label = label
+        self.polygon = polygon
 
     @cached_property
     def _triangles(self) -> tuple[Array, list[float]]:
@@ -54,7 +55,10 @@ class MaskArea:
     """A boolean mask, each of whose cells is `cell` level-0 pixels wide and high."""
 
     def __init__(self, label: str, mask: Array, cell: Point = (1, 1), origin: Point = (0, 0)) -> None:
-        self.label, self.mask, self.cell, self.origin = label, mask, cell, origin
+        self.label = label
+        self.mask = mask
+        self.cell = cell
+        self.origin = origin
         self._before_row: list[int] = np.cumsum(np.count_nonzero(mask, axis=1)).tolist()
 
     def draw_point(self, rng: Random) -> Point:
@@ -89,7 +93,8 @@ class MaskArea:
 
 def areas_of_mask(label: str, mask: Array, slide_size: tuple[int, int]) -> list[Area]:
     """One area for each piece of a mask that spans the slide, at any resolution."""
-    cell, pieces = (slide_size[0] / mask.shape[1], slide_size[1] / mask.shape[0]), pieces_of(mask)
+    cell = (slide_size[0] / mask.shape[1], slide_size[1] / mask.shape[0])
+    pieces = pieces_of(mask)
     return [
         MaskArea(label, pieces.alone(index), cell, (x * cell[0], y * cell[1]))
         for index, (x, y, _, _) in enumerate(pieces.boxes.tolist())

@@ -9,7 +9,8 @@ THUMBNAIL_PX = 1536
 _CLUSTERS = 5  # with two, pale tissue would fall in with the glass whenever dark tissue is present
 _SAME_AS_GLASS = 12  # distance in RGB
 _EVEN = 8
-_BLACK, _BRIGHT = 15, 205
+_BLACK = 15
+_BRIGHT = 205
 
 
 def tissue_by_kmeans(rgb: Array) -> Array:
@@ -21,7 +22,8 @@ def tissue_by_kmeans(rgb: Array) -> Array:
     start = (sample.sum(axis=1).argsort(kind="stable").argsort() * _CLUSTERS // len(sample)).astype(np.int32)
     criteria = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 30, 0.1)
     _, members, centres = cv2.kmeans(sample, _CLUSTERS, start[:, None], criteria, 1, cv2.KMEANS_USE_INITIAL_LABELS)
-    brightness, scatter = centres.mean(axis=1), np.linalg.norm(sample - centres[members.ravel().astype(int)], axis=1)
+    brightness = centres.mean(axis=1)
+    scatter = np.linalg.norm(sample - centres[members.ravel().astype(int)], axis=1)
     even = np.array([np.median(scatter[members.ravel() == cluster]) < _EVEN for cluster in range(_CLUSTERS)])
     is_glass = np.linalg.norm(centres - centres[brightness.argmax()], axis=1) < _SAME_AS_GLASS
     is_glass |= even & ((brightness < _BLACK) | ((brightness > _BRIGHT) & (np.ptp(centres, axis=1) < _SAME_AS_GLASS)))

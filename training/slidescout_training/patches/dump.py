@@ -22,7 +22,9 @@ def _as_text(cell: str) -> str:
 def dump_patches(sampler: PatchSampler, out: Path) -> Counter[str]:
     """Gives the number of patches of each class."""
     out.mkdir(parents=True, exist_ok=True)
-    index, cells, drawn = io.StringIO(), [], Counter[str]()
+    index = io.StringIO()
+    cells = []
+    drawn = Counter[str]()
     writer = csv.writer(index)
     writer.writerow(["slide", "class", "x", "y", "score", "file"])
     for number, patch in enumerate(sampler):

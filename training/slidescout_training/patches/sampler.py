@@ -71,7 +71,10 @@ class PatchSampler:
         self.size = (size, size) if isinstance(size, int) else size
         if min(self.size) < 1 or epoch_size < 0 or level < 0 or not 0 <= min_score <= 1:
             raise BadSettings("size must be positive, epoch_size and level not negative, and min_score from 0 to 1")
-        self.epoch_size, self.min_score, self.seed, self.off_centre = epoch_size, min_score, seed, off_centre
+        self.epoch_size = epoch_size
+        self.min_score = min_score
+        self.seed = seed
+        self.off_centre = off_centre
         self.rank = int(os.environ.get("RANK", 0)) if rank is None else rank
         self.world_size = int(os.environ.get("WORLD_SIZE", 1)) if world_size is None else world_size
         self.epoch = 0
@@ -128,7 +131,8 @@ class PatchSampler:
             source, area, area.deepest_point(), (0.5, 0.5)
         ):
             return _Choice(area, position)
-        (x, y), where = area.deepest_point(), "on tissue " if source.tissue else ""
+        x, y = area.deepest_point()
+        where = "on tissue " if source.tissue else ""
         self.skipped.append(
             f"{source.slide.name}: the {area.label!r} annotation at x {x:.0f}, y {y:.0f} gives no "
             f"{self.size[0]} x {self.size[1]} patch {where}with a score of {self.min_score}"
@@ -149,7 +153,8 @@ class PatchSampler:
             return None
         if source.tissue and not source.tissue.holds(point):
             return None
-        width, height = self.size[0] * slide.downsample, self.size[1] * slide.downsample
+        width = self.size[0] * slide.downsample
+        height = self.size[1] * slide.downsample
         x = max(0, min(round(point[0] - anchor[0] * width), int(slide.size[0] - width)))
         y = max(0, min(round(point[1] - anchor[1] * height), int(slide.size[1] - height)))
         score = area.share_of((x, y, x + width, y + height))

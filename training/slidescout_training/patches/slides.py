@@ -32,11 +32,14 @@ class ImageSlide:
     """An image in memory, with any number of channels. Each level halves it; past its edge it is mirrored."""
 
     def __init__(self, pixels: Array, name: str = "image", level: int = 0) -> None:
-        self.name, self.size, self.downsample = name, size_of(pixels), float(2**level)
+        self.name = name
+        self.size = size_of(pixels)
+        self.downsample = float(2**level)
         self.pixels = rescale(pixels, scaled_size(pixels, 1 / self.downsample))
 
     def read(self, x: int, y: int, width: int, height: int) -> Array:
-        x, y = int(x / self.downsample), int(y / self.downsample)
+        x = int(x / self.downsample)
+        y = int(y / self.downsample)
         patch = self.pixels[y : y + height, x : x + width]
         return cv2.copyMakeBorder(patch, 0, height - patch.shape[0], 0, width - patch.shape[1], cv2.BORDER_REFLECT)
 
@@ -48,7 +51,9 @@ class WholeSlide:
     """A file that OpenSlide reads. Each process opens its own handle, so it can go to loader workers."""
 
     def __init__(self, path: Path, level: int = 0) -> None:
-        self.name, self.path, self.level = str(path), path, level
+        self.name = str(path)
+        self.path = path
+        self.level = level
         self._handles: dict[int, openslide.OpenSlide] = {}
         if level >= self._handle.level_count:
             raise BadSettings(f"{path} has no level {level}: its levels are 0 to {self._handle.level_count - 1}")

@@ -29,7 +29,8 @@ def open_source(path: Path, level: int, exclude_glass: bool, background: bool) -
     """A slide with no annotation file is all `background`, that is, unannotated tissue."""
     slide = open_slide(path, level)
     found = find_annotations(path, slide.size)
-    areas, background = found or [], background or found is None
+    areas = found or []
+    background = background or found is None
     if not (exclude_glass or background):
         return Source(slide, areas)
     if exclude_glass:
