@@ -10,6 +10,7 @@ from slidescout.detection.found import CELL_UM, Detection
 from slidescout.imaging import Grey, Mask, Rgb, above, erode, fill_holes, pieces_of, rescale, rescale_mask, size_of
 from slidescout.planning.corrections import Corrected
 from slidescout.planning.masks import SlideMasks
+from slidescout.planning.objects import STAIN_CONTRAST_CODES
 from slidescout.settings.holder import Slot
 
 _COARSE_CELL_UM = 300  # averages the sensor's noise away, and keeps a coverslip's edge
@@ -19,6 +20,7 @@ _DARKEST_OPENING = 40  # of 255. In the dark a slide would not show
 _WHITE = 254
 _SHORTEST_OPENING_UM = 64_000  # a label leaves less than this of a slide clear
 _SHORTEST_OPENING_SHARE = 0.85  # of a box that is shorter than a slide
+_BROAD_SHARE = 0.7  # of its greatest width, which leaves room for the clips
 _MOST_COVERED_SHARE = 0.02  # of the opening: dust on the lamp
 _RIM_UM = 1500  # the holder casts its shadow so far into the opening
 _LEAST_CUT_UM = 500
@@ -49,14 +51,27 @@ def _is_empty(detection: Detection) -> bool:
     size = max(1, round(columns * shrink)), max(1, round(rows * shrink))
     grey = cv2.cvtColor(rescale(detection.picture, size), cv2.COLOR_RGB2GRAY)
     opening = _largest_even_area(grey)
-    _, _, width, height = cv2.boundingRect(opening.view(np.uint8))
-    if max(width, height) < min(_SHORTEST_OPENING_UM / _COARSE_CELL_UM, _SHORTEST_OPENING_SHARE * max(size)):
+    filled = fill_holes(opening)
+    if _broad_length(filled) < min(_SHORTEST_OPENING_UM / _COARSE_CELL_UM, _SHORTEST_OPENING_SHARE * max(size)):
         return False
-    inside = erode(fill_holes(opening), _RIM_UM / _COARSE_CELL_UM)
+    inside = erode(filled, _RIM_UM / _COARSE_CELL_UM)
     if not inside.any() or 1 - opening[inside].mean() > _MOST_COVERED_SHARE:
         return False
-    tissue = above(detection.scores["tissue"], detection.thresholds.scan)
-    return not (tissue & rescale_mask(inside, (columns, rows))).any()
+    return not (_may_be_tissue(detection) & rescale_mask(inside, (columns, rows))).any()
+
+
+def _broad_length(opening: Mask) -> int:
+    """In cells, counting only where it is broad: a strip of glass can run on beside a label."""
+    rows, columns = opening.shape
+    widths = np.count_nonzero(opening, axis=0 if columns >= rows else 1)
+    return int(np.count_nonzero(widths > _BROAD_SHARE * widths.max()))
+
+
+def _may_be_tissue(detection: Detection) -> Mask:
+    """By the network, or by a stain's colour over more than a fringe of one cell. Dust on the lamp is grey."""
+    is_coloured = np.ptp(detection.darkness, axis=2) > STAIN_CONTRAST_CODES
+    stained = cv2.erode(is_coloured.view(np.uint8), np.ones((2, 2), np.uint8)).view(bool)
+    return np.asarray(stained | above(detection.scores["tissue"], detection.thresholds.scan))
 
 
 def _largest_even_area(grey: Grey) -> Mask:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers import blanks_of, codes, points_of, tiles_of, within
+from helpers import blanks_of, codes, plan_of, points_of, tiles_of, within
 from slidescout import Config, Planner
 from slidescout.data import PlanOptions
 from slidescout.errors import BadImage, BadRequest, BadSettings, TooLarge
@@ -52,9 +52,22 @@ def test_an_empty_slot_differs_from_a_slide_with_no_tissue(planning):
     assert [plan.is_empty_slot for plan in plans] == [False, True, False]
 
 
+def test_a_label_that_leaves_a_strip_of_glass_beside_it_is_still_a_slide(planning):
+    picture = tray_picture().copy()
+    picture[700:1120, 40:440] = 120
+    assert not planning().plan(picture, slot="B").is_empty_slot
+
+
 def test_an_empty_slot_is_not_scanned_by_any_profile(planning):
     plan = planning().plan(tray_picture(), slot="B", profile="everything")
     assert (plan.verdict, plan.regions, plan.compensation) == ("no_tissue", [], [])
+
+
+def test_a_crumb_of_stain_that_the_network_missed_keeps_a_bare_slide_from_passing_for_none():
+    darkness = np.full((290, 790, 3), 64, np.uint8)
+    darkness[100:104, 400:404] = (110, 170, 120)
+    masks = {"tissue": np.zeros((290, 790), bool), "darkness": darkness}
+    assert plan_of(masks, holder={"slots": HOLDER["slots"][:1]}).regions
 
 
 def test_an_operator_can_overrule_an_empty_slot(planning):
