@@ -70,6 +70,7 @@ def _dried_mountant(rng: Generator, canvas: Canvas, box: Box) -> None:
     x0, y0, x1, y1 = box
     height = max(4, int(y1 - y0))
     width = max(4, int(x1 - x0))
+    shape = (height, width)
     from_side = np.minimum(np.arange(width), np.arange(width)[::-1]).astype(np.float32)
     from_top = np.minimum(np.arange(height), np.arange(height)[::-1]).astype(np.float32)
     inset_mm = np.minimum(from_side, from_top[:, None]) / mm
