@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option, echo
 
 from slidescout.cli.calibration import calibrate, drift, marks, target
 from slidescout.cli.options import ConfigFile, Exports
+from slidescout.cli.scan import scan
 from slidescout.cli.slots import slots
 from slidescout.cli.surface import surface
 from slidescout.cli.terminal import complain, make_app, progress_bar, reporting_errors
@@ -83,6 +84,7 @@ def plan(
 
 
 app.command()(surface)
+app.command()(scan)
 
 
 @app.command()

@@ -19,6 +19,7 @@ from slidescout.scanning.microscope import Microscope, MicroscopeError
 from slidescout.scanning.within_limits import WithinLimits
 from slidescout.settings.config import Config
 from slidescout.settings.microscope import Preset
+from slidescout.settings.scanner import Scanner
 
 if TYPE_CHECKING:
     from pymmcore_plus import CMMCorePlus
@@ -139,12 +140,12 @@ class MicroManager:
 
     def _find_stage(self) -> str:
         """The core's own, unless the settings name one."""
-        if "xy_device" not in self._scanner.model_fields_set:
-            return _required(self._core.getXYStageDevice(), "XY stage")
         name = self._scanner.xy_device
-        if name not in self._core.getLoadedDevices():
+        if name in self._core.getLoadedDevices():
+            return name
+        if name != Scanner().xy_device:
             raise BadSettings(f"scanner.xy_device is {name!r}, but the Micro-Manager configuration has no such device")
-        return name
+        return _required(self._core.getXYStageDevice(), "XY stage")
 
     def _find_preview_camera(self) -> str | None:
         """None leaves the choice to the preset."""

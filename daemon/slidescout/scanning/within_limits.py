@@ -28,11 +28,11 @@ class WithinLimits:
     def position_um(self) -> Point:
         return self._microscope.position_um()
 
-    def can_reach(self, x_um: float, y_um: float) -> bool:
+    def _can_reach(self, x_um: float, y_um: float) -> bool:
         return bool(allowed(np.array([[x_um, y_um]]), self._scanner)[0])
 
     def move_to(self, x_um: float, y_um: float) -> None:
-        if not self.can_reach(x_um, y_um):
+        if not self._can_reach(x_um, y_um):
             raise OutOfLimits(f"a field at x {x_um:g}, y {y_um:g} um would leave travel_um or enter keep_out_um")
         self._travel_to((x_um, y_um))
 

@@ -1,0 +1,116 @@
+"""The scan loop, from a slide's plan on: focus, fit, measure more, blank field, tiles."""
+
+import statistics
+from functools import partial
+
+from slidescout.data.plan import Plan
+from slidescout.data.reasons import Reason, ReasonCode
+from slidescout.errors import BadRequest
+from slidescout.scanning.flat_field import Blank, FlatField, take_blank
+from slidescout.scanning.focusing import Focused, SurfaceFitter, find_surface
+from slidescout.scanning.microscope import Microscope, OutOfLimits
+from slidescout.scanning.progress import Progress, no_progress
+from slidescout.scanning.result import ScanResult, because
+from slidescout.scanning.tiles import Tile, TileStore, heights_of, tiles_of
+from slidescout.scanning.within_limits import WithinLimits
+from slidescout.settings.config import Config
+from slidescout.surface.fit import fit_surface
+
+# With these, tiles may lie off the glass or show the label.
+_MISPLACING = (ReasonCode.SLIDE_NOT_FOUND, ReasonCode.SCALE_DOUBTFUL)
+
+
+def scan_slide(
+    microscope: Microscope,
+    plan: Plan,
+    config: Config,
+    store: TileStore,
+    *,
+    fit: SurfaceFitter | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> ScanResult:
+    """Take the plan's tiles that the store lacks. A slide that needs review is scanned as far as is safe.
+
+    `fit` may be a client's `surface`. `force` also scans a plan whose tiles may be misplaced.
+    """
+    if plan.frame != "stage":
+        raise BadRequest("this plan was made with no calibration, so its positions are not the stage's")
+    tiles = tiles_of(plan)
+    if not tiles:
+        return _not_scanned(plan, [])
+    if not force and _may_be_misplaced(plan):
+        message = "its tiles may lie off the glass or on the label; look at the slide, then force the scan"
+        return _not_scanned(plan, [because("not_scanned", message)])
+
+    scanner = config.scanner
+    fit = fit or partial(fit_surface, coverslip_side=scanner.coverslip_side, z_travel_um=scanner.z_travel_um)
+    limited = WithinLimits(microscope, config)
+    limited.retract()  # this slide may lie higher than the last
+    try:
+        focused = find_surface(limited, plan, fit, progress)
+        heights_um = zip(tiles, heights_of(plan, focused.surface), strict=True)
+        lacking = {tile: z_um for tile, z_um in heights_um if not store.has(tile)}
+        due = {tile: z_um for tile, z_um in lacking.items() if z_um is not None}
+        blank = take_blank(limited, plan.compensation, statistics.median(due.values())) if due else None
+        store.start(focused.surface, blank.image if blank else None)
+        taken = _take_tiles(limited, due, blank, store, progress)
+    finally:
+        limited.retract()
+    return _result(plan, focused, blank, unfocused=len(lacking) - len(due), unreached=len(due) - taken)
+
+
+def _may_be_misplaced(plan: Plan) -> bool:
+    return plan.verdict == "bad_preview" or any(reason.code in _MISPLACING for reason in plan.reasons)
+
+
+def _take_tiles(
+    microscope: Microscope, heights_um: dict[Tile, float], blank: Blank | None, store: TileStore, progress: Progress
+) -> int:
+    """Gives how many lay within the limits."""
+    flat_field = FlatField(blank.image) if blank else None
+    taken = 0
+    with progress("scanning", len(heights_um)) as advance:
+        for tile, z_um in heights_um.items():
+            advance()
+            try:
+                microscope.move_to(tile.x_um, tile.y_um)
+                microscope.focus_to(z_um)
+            except OutOfLimits:
+                continue
+            image = microscope.take_image()
+            store.put(tile, z_um, flat_field.correct(image) if flat_field else image)
+            taken += 1
+    return taken
+
+
+def _not_scanned(plan: Plan, reasons: list[Reason]) -> ScanResult:
+    return ScanResult(
+        slot=plan.slot,
+        verdict=plan.verdict,
+        reasons=plan.reasons + reasons,
+        tiles_planned=len(tiles_of(plan)),
+        tiles_taken=0,
+    )
+
+
+def _result(plan: Plan, focused: Focused, blank: Blank | None, unfocused: int, unreached: int) -> ScanResult:
+    planned = len(tiles_of(plan))
+    taken = planned - unfocused - unreached
+    reasons = plan.reasons + [Reason(code=reason.code, message=reason.message) for reason in focused.surface.reasons]
+    if unfocused:
+        reasons.append(because("tiles_missing", f"{unfocused} of the tiles have no safe height, and were not taken"))
+    if unreached:
+        reasons.append(because("tiles_missing", f"the scanner's limits leave no way to {unreached} of the tiles"))
+    if taken and not blank:
+        reasons.append(because("no_flat_field", "there is no blank field, so the tiles are as the camera gave them"))
+    needs_review = focused.surface.verdict == "review" or taken < planned
+    return ScanResult(
+        slot=plan.slot,
+        verdict="review" if needs_review else plan.verdict,
+        reasons=reasons,
+        tiles_planned=planned,
+        tiles_taken=taken,
+        focus_points=len(focused.heights),
+        blank_field=blank.field if blank else None,
+    )
