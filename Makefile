@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 .PHONY: demo test check-real
 
 demo: $(VENV)/daemon-installed
-	$(BIN)/slidescout-sim run --slides 8 --seed 1 --out out/demo
+	$(BIN)/slidescout-sim demo --out out/demo
 
 test: $(VENV)/all-installed
 	$(BIN)/ruff check .

@@ -12,17 +12,21 @@ from slidescout.errors import BadSettings, printable
 from slidescout_sim.scanner.faults import Fault
 
 if TYPE_CHECKING:
+    from slidescout_sim.run import Run
     from slidescout_sim.scanner.rack import Rack
     from slidescout_sim.scoring.report import Outcome, Report
 
 _MANIFEST_HEADER = "file,category,um_per_px,look"
 _TITLE_LETTERS = 26
-_CELL_LETTERS = 12
+_CELL_LETTERS = 14
+_MOST_SLOTS = 6
+_DEMO_SCANS = "simulated-scans"
 
 app = make_app("A simulated slide scanner, for building and judging scan-control software without one.")
 
 Out = Annotated[Path, Option(help="Folder to write to.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same rack.")]
+Slots = Annotated[int, Option(min=1, max=_MOST_SLOTS, help="Slides in the holder.")]
 Tissue = Annotated[Path | None, Option(help="A folder of real sections with masks, in place of drawn tissue.")]
 Split = Annotated[str | None, Option(help="Take only this split of that folder's manifest.")]
 Category = Annotated[str | None, Option(help="Take only this category of that folder's manifest.")]
@@ -75,20 +79,21 @@ def run(
     key: Annotated[Path | None, Option(help="A client's key file, if that daemon has keys.")] = None,
     by_folder: Annotated[bool, Option("--by-folder", help="Hand previews over through the watched folder.")] = False,
     daemon_folders: Annotated[tuple[Path, Path] | None, Option(help="That daemon's --watch and --out.")] = None,
-    fault: Annotated[list[Fault] | None, Option(help="Strikes every second slide; may be repeated.")] = None,
+    fault: Annotated[list[Fault] | None, Option(help="Strikes every second load; may be repeated.")] = None,
     pace: Annotated[bool, Option("--pace", help="Take as long over each slide as the scanner would.")] = False,
     focus_seconds: Annotated[float, Option(min=0, help="For a focus point.")] = 1.0,
     tile_seconds: Annotated[float, Option(min=0, help="For a tile.")] = 0.1,
     tissue: Tissue = None,
     split: Split = None,
     category: Category = None,
+    slots: Slots = 1,
+    pictures: Annotated[int | None, Option(min=0, help="Only so many slides get pictures, which is quicker.")] = None,
 ) -> None:
-    """Scan a rack by SlideScout's plans and by a conventional planner's, and write report.html and report.json."""
+    """Scan a rack by SlideScout's plans and by its rivals', and write report.html and report.json."""
     from slidescout.data import validated
     from slidescout.settings import Scanner
-    from slidescout_sim.run import PAGE, Run
+    from slidescout_sim.run import Run
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds, which writes the report and stops the daemon
     timings = {"focus_seconds": focus_seconds, "tile_seconds": tile_seconds}
     job = Run(
         rack=_rack(seed, tissue, split, category),
@@ -102,8 +107,44 @@ def run(
         folders=daemon_folders,
         faults=fault or (),
         pace=pace,
+        slots=slots,
+        pictured=sys.maxsize if pictures is None else pictures,
     )
-    with progress_bar("scanning", slides or None) as advance:
+    _carry_out(job)
+
+
+@app.command()
+@reporting_errors
+def demo(out: Out, seed: Seed = 0) -> None:
+    """Scan a lab's ordinary tray, with one filthy slide. Write the report, and the tiles as 'slidescout scan' would."""
+    import shutil
+
+    from slidescout.settings import Scanner
+    from slidescout_sim.run import Run
+    from slidescout_sim.scanner.rack import DEMO_SLOTS, DemoRack
+
+    scans = out / _DEMO_SCANS
+    if scans.exists():  # or the scan would take up where the last demo ended
+        shutil.rmtree(scans)
+    _carry_out(Run(DemoRack(seed), DEMO_SLOTS, out, Scanner(), tissue="drawn, for show", slots=DEMO_SLOTS, scans=scans))
+    print(f"The tiles are in {printable(scans.resolve())}")
+
+
+@app.command()
+@reporting_errors
+def rig(out: Out, seed: Seed = 0, slots: Slots = 1) -> None:
+    """Write the simulated scanner's settings, and a Micro-Manager configuration whose cameras show its first tray."""
+    from slidescout_sim.scanner.rig import MM_CONFIG, SETTINGS, write_rig
+
+    write_rig(out, seed, slots)
+    print(f"{SETTINGS} and {MM_CONFIG} are in {printable(out)}")
+
+
+def _carry_out(job: "Run") -> None:
+    from slidescout_sim.run import PAGE
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds, which writes the report and stops the daemon
+    with progress_bar("scanning", job.slides or None) as advance:
 
         def show(outcome: "Outcome") -> None:
             story = "; ".join([*outcome.events, outcome.verdict])
@@ -112,7 +153,7 @@ def run(
 
         report = job.carry_out(show)
     _print_totals(report)
-    print(f"\nThe report is {printable((out / PAGE).resolve())}")
+    print(f"\nThe report is {printable((job.out / PAGE).resolve())}")
 
 
 def _print_totals(report: "Report") -> None:

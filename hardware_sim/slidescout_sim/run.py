@@ -1,19 +1,18 @@
 """Work through a rack, and write the report."""
 
-import itertools
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from slidescout import Config
+from slidescout.detection import load_detector
 from slidescout.errors import BadSettings
 from slidescout.files import write_whole
 from slidescout.settings import Scanner
-from slidescout_sim.render.slide import SlideSpec
 from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.faults import Fault
 from slidescout_sim.scanner.link import Link
@@ -41,8 +40,13 @@ class Run:
     folders: tuple[Path, Path] | None = None
     """The watched and the output folder of the daemon at `connect`."""
     faults: Sequence[Fault] = ()
-    """Dealt in turn to every second slide."""
+    """Dealt in turn to every second tray."""
     pace: bool = False
+    slots: int = 1
+    pictured: int = sys.maxsize
+    """So many of the first slides get pictures."""
+    scans: Path | None = None
+    """Where to leave each tray's tiles, if anywhere."""
 
     def __post_init__(self) -> None:
         if self.connect and Fault.RESTART in self.faults:
@@ -54,40 +58,43 @@ class Run:
         """The report is written however the run ends, and after every slide of a run without end."""
         self.out.mkdir(parents=True, exist_ok=True)
         tally = Tally(self.rack.seed, self.tissue, self.slides or _KEPT_WITHOUT_END)
-        indices = range(self.slides) if self.slides else itertools.count()
         with ExitStack() as stack:
             loader = self._loader(stack)
             stack.callback(self._write, tally)
-            for index in indices:
-                slide = loader.process(index, self._fault_for(index))
-                tally.add(slide)
-                if not self.slides:
-                    self._write(tally)
-                on_slide(slide.outcome)
-                if self.pace:
-                    time.sleep(slide.outcome.strategies["slidescout"].scan_seconds)
+            for number, indices in enumerate(self._trays()):
+                for slide in loader.process(indices, self._fault_for(number), self.pictured):
+                    tally.add(slide)
+                    if not self.slides:
+                        self._write(tally)
+                    on_slide(slide.outcome)
+                    if self.pace:
+                        time.sleep(slide.outcome.strategies["slidescout"].scan_seconds)
         return tally.report()
 
-    def _fault_for(self, index: int) -> Fault | None:
-        turn, is_spared = divmod(index, 2)
+    def _trays(self) -> Iterator[range]:
+        """The indices of each one's slides."""
+        count = self.slides or sys.maxsize
+        return (range(first, min(first + self.slots, count)) for first in range(0, count, self.slots))
+
+    def _fault_for(self, tray_number: int) -> Fault | None:
+        turn, is_spared = divmod(tray_number, 2)
         if is_spared or not self.faults:
             return None
         return self.faults[turn % len(self.faults)]
 
     def _loader(self, stack: ExitStack) -> Loader:
-        rng = np.random.default_rng(self.rack.seed)
-        stage = Stage.random(rng, SlideSpec.size_px, SlideSpec.um_per_px, self.scanner)
+        stage = Stage.of_seed(self.rack.seed, self.slots)
         daemon = None
         if self.connect:
             link = Link(self.connect, self.folders, self.key)
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            settings = {"calibration": stage.calibration.model_dump(mode="json")}
-            daemon = stack.enter_context(DaemonProcess(folder, settings, watching=self.by_folder))
+            daemon = stack.enter_context(DaemonProcess(folder, stage.settings(), watching=self.by_folder))
             link = Link(daemon.endpoint, (daemon.inbox, daemon.out) if self.by_folder else None)
         stack.enter_context(link.client)
-        link.client.status()  # a daemon that is not there is reported before the first slide is drawn
-        return Loader(self.rack, stage, link, daemon)
+        if self.connect and not link.is_calibrated(stage.holder.picture([]), stage.lens.um_per_px):
+            stage = Stage.of_seed(self.rack.seed, self.slots, is_square=True)
+        return Loader(self.rack, stage, self.scanner, link, daemon, load_detector(Config()), self.scans)
 
     def _write(self, tally: Tally) -> None:
         if not tally.recent:

@@ -1,6 +1,7 @@
 """From a preview to scores for tissue and for each kind of artifact."""
 
 from slidescout.detection.detector import Detector
+from slidescout.detection.found import CELL_UM, Detection
 from slidescout.detection.info import METADATA_KEY, FinderOutput, ModelInfo, Output, Thresholds
 from slidescout.detection.light import FLAT_GLASS, flatten
 from slidescout.detection.loading import SHIPPED_FINDER, load_detector
@@ -15,17 +16,20 @@ from slidescout.detection.prepare import (
     to_model_scale,
     to_network_input,
 )
-from slidescout.detection.slide import GLASS_BORDER_UM
+from slidescout.detection.slide import GLASS_BORDER_UM, FoundSlide
 
 __all__ = [
+    "CELL_UM",
     "CORE_INSET",
     "FLAT_GLASS",
     "GLASS_BORDER_UM",
     "GLASS_CODE",
     "METADATA_KEY",
     "SHIPPED_FINDER",
+    "Detection",
     "Detector",
     "FinderOutput",
+    "FoundSlide",
     "ModelInfo",
     "Network",
     "Output",

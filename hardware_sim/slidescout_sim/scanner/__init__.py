@@ -1,1 +1,1 @@
-"""The stand-in scanner: rack, stage, optics and its link to the daemon."""
+"""The stand-in scanner: rack, holder, stage, optics, the microscope that they make, and its link to the daemon."""

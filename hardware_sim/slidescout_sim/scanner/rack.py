@@ -1,14 +1,18 @@
 """Seeded racks of slides. Slide `n` of a seed is always the same."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from slidescout.data import Artifact
 from slidescout.errors import BadSettings
+from slidescout.imaging import Rgb
 from slidescout.labelled import Labelled, find_entries, read_pair
 from slidescout_sim.render.camera import CameraModel
-from slidescout_sim.render.slide import SlideSpec, random_specimen, render
+from slidescout_sim.render.slide import SlideSpec, draw_slide, random_specimen, take_picture
 from slidescout_sim.render.tissue import DrawnTissue, RealTissue, TissueSource
 
 LOOKS = {
@@ -19,6 +23,12 @@ LOOKS = {
     "grey": CameraModel(grey=True, vignette=0.2, noise=1.5),
 }
 
+# The demo's tray: each slide's specimen, and whether it is a hard one.
+_DEMO_TRAY = (("section", False), ("biopsy", False), ("tma", False), ("section", True))
+DEMO_SLOTS = len(_DEMO_TRAY)
+_SOILING = (Artifact.PEN, Artifact.BUBBLE, Artifact.DIRT)
+_MOST_SOILED_SHARE = 0.002  # of an ordinary slide's picture: dust, and a small bubble
+
 
 class Slide(NamedTuple):
     name: str
@@ -26,17 +36,42 @@ class Slide(NamedTuple):
     look: str
     barcode: str
     truth: Labelled
+    light: Rgb | None = None
+    """What passes through it, before the preview camera has added its own faults."""
 
 
 class Rack:
     def __init__(self, seed: int, source: TissueSource | None = None) -> None:
-        self.seed, self.source = seed, source or DrawnTissue()
+        self.seed = seed
+        self.source = source or DrawnTissue()
 
-    def slide(self, index: int) -> Slide:
+    def slide(self, index: int, look: str | None = None) -> Slide:
+        """`look` names the camera, which is otherwise left to chance."""
         rng = np.random.default_rng([self.seed, index])
-        specimen, look, barcode = random_specimen(rng), str(rng.choice(list(LOOKS))), f"SIM{rng.integers(10**9):09}"
-        truth = render(rng, SlideSpec(specimen, LOOKS[look], barcode=barcode, source=self.source))
-        return Slide(f"slide-{index:04}", specimen, look, barcode, truth)
+        specimen = random_specimen(rng)
+        by_chance = str(rng.choice(list(LOOKS)))
+        return self._draw(rng, index, specimen, look or by_chance)
+
+    def _draw(self, rng: Generator, index: int, specimen: str, look: str, filthy: bool = False) -> Slide:
+        barcode = f"SIM{rng.integers(10**9):09}"
+        spec = SlideSpec(specimen, LOOKS[look], barcode=barcode, source=self.source, filthy=filthy)
+        canvas = draw_slide(rng, spec)
+        light = canvas.light.copy()
+        take_picture(rng, canvas, spec)
+        truth = replace(canvas.labelled(), um_per_px=spec.um_per_px)
+        return Slide(f"slide-{index:04}", specimen, look, barcode, truth, light)
+
+
+class DemoRack(Rack):
+    """A lab's ordinary trays, each with one filthy slide. It is for showing, and too kind to measure on."""
+
+    def slide(self, index: int, look: str | None = None) -> Slide:
+        rng = np.random.default_rng([self.seed, index])
+        specimen, is_hard = _DEMO_TRAY[index % DEMO_SLOTS]
+        while True:
+            slide = self._draw(rng, index, specimen, look or "back-lit", filthy=is_hard)
+            if is_hard or np.isin(slide.truth.artifacts, _SOILING).mean() <= _MOST_SOILED_SHARE:
+                return slide
 
 
 def real_tissue(folder: Path, split: str | None, category: str | None) -> RealTissue:

@@ -1,56 +1,43 @@
-"""The scanner's stage: its own frame, a calibration that is a little off, backlash, and the time that moves take."""
+"""The scanner's stage. It owns the truth of where things lie; it has backlash, and its moves take time."""
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
-import cv2
 import numpy as np
-from numpy.random import Generator
 
-from slidescout.imaging import Affine, Points, Size, compose, frame_corners, transform
-from slidescout.settings import Calibration, Scanner
+from slidescout.imaging import Points
+from slidescout.settings import Scanner
+from slidescout_sim.render.slide import SlideSpec
+from slidescout_sim.scanner.holder import SlideHolder
+from slidescout_sim.scanner.preview_lens import PreviewLens
 
+Z_TRAVEL_UM = (-300.0, 300.0)
+"""That of Micro-Manager's demo drive. It takes in every slide, and nearly always the top of its coverslip."""
 _BACKLASH_UM = 8.0
-_CAMERA_SKEW_DEGREES = 2  # at most, from a quarter turn
-_NEAREST_CORNER_UM = 5000  # of the preview, from the stage's origin, along each axis
-# The calibration's standard deviations.
-_OFFSET_ERROR_UM = 15.0
-_SCALE_AND_SHEAR_ERROR = 3e-4
 
 
 @dataclass(frozen=True)
 class Stage:
-    calibration: Calibration
-    """What the scanner believes."""
-    error: Affine
-    """From a pixel to the pixel that the calibration takes it for."""
-    scanner: Scanner
+    holder: SlideHolder
+    lens: PreviewLens
 
     @classmethod
-    def random(cls, rng: Generator, image_size: Size, um_per_px: float, scanner: Scanner) -> Self:
-        corners_px = frame_corners(image_size)
-        believed = _random_mounting(rng, corners_px, um_per_px)
-        linear_error = np.eye(2) + rng.normal(0, _SCALE_AND_SHEAR_ERROR, (2, 2))
-        offset_error_px = rng.normal(0, _OFFSET_ERROR_UM / um_per_px, 2)
-        error = np.column_stack([linear_error, offset_error_px])
+    def of_seed(cls, seed: int, slots: int, is_square: bool = False) -> Self:
+        """A square stage is for a daemon that has no calibration."""
+        holder = SlideHolder(slots)
+        make_lens = PreviewLens.square if is_square else PreviewLens.random
+        return cls(holder, make_lens(np.random.default_rng(seed), holder.size_px, SlideSpec.um_per_px))
 
-        residuals_px = np.linalg.norm(transform(error, corners_px) - corners_px, axis=1)
-        residual_um = round(um_per_px * residuals_px.max(), 1)
-        calibration = Calibration(px_to_um=believed.tolist(), image_size=image_size, residual_um=residual_um)
-        return cls(calibration, error, scanner)
-
-    def true_px_to_um(self, believed: Affine) -> Affine:
-        return compose(believed, self.error)
-
-
-def _random_mounting(rng: Generator, corners_px: Points, um_per_px: float) -> Affine:
-    """From pixels to the stage, for a camera that is turned and perhaps mirrored."""
-    degrees = 90 * rng.integers(4) + rng.uniform(-_CAMERA_SKEW_DEGREES, _CAMERA_SKEW_DEGREES)
-    turn = cv2.getRotationMatrix2D((0, 0), degrees, um_per_px)[:, :2]
-    linear = turn * (rng.choice([-1, 1]), 1)
-    shift_um = _NEAREST_CORNER_UM - (corners_px @ linear.T).min(axis=0)
-    return np.column_stack([linear, shift_um])
+    def settings(self) -> dict[str, Any]:
+        """What the scanner's settings file says of it."""
+        settings = {
+            "calibration": self.lens.calibration().model_dump(mode="json"),
+            "scanner": {"z_travel_um": list(Z_TRAVEL_UM)},
+        }
+        if holder := self.holder.settings():
+            settings["holder"] = holder.model_dump(mode="json", exclude_none=True)
+        return settings
 
 
 class Carriage:

@@ -7,7 +7,15 @@ import jinja2
 
 from slidescout_sim.scoring.report import Report, ShownSlide
 
-_TITLES = {"slidescout": "SlideScout", "otsu": "Conventional (Otsu)", "preview": "Preview", "plan": "SlideScout's plan"}
+_TITLES = {
+    "slidescout": "SlideScout",
+    "otsu": "Otsu, bounding box",
+    "otsu_tiles": "Otsu, its own tiles",
+    "truth": "SlideScout, given the true masks",
+    "preview": "Preview",
+    "plan": "SlideScout's plan",
+    "stitched": "SlideScout's saved tiles, laid at their positions",
+}
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("slidescout_sim.scoring", "."),

@@ -1,7 +1,10 @@
 """The report's pictures, as JPEGs. None shows the label."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
+import tifffile
 
 from slidescout.data import Artifact
 from slidescout.files import decode, encode_jpeg
@@ -38,9 +41,25 @@ def plan(overlay: bytes) -> bytes:
     return _jpeg(decode(overlay))
 
 
+def stitched(folder: Path, slide: Mounted, truth: Labelled) -> bytes:
+    """The tiles that a scan left in its folder, each laid where its own OME metadata puts it."""
+    picture = _unscanned(slide)
+    for path in sorted(folder.glob("*.ome.tif")):
+        with tifffile.TiffFile(path) as tiff:
+            tile = tiff.asarray()
+            pixels = tifffile.xml2dict(tiff.ome_metadata or "")["OME"]["Image"]["Pixels"]
+        centre_um = np.array([pixels["Plane"]["PositionX"], pixels["Plane"]["PositionY"]])
+        field_um = np.multiply(size_of(tile), (pixels["PhysicalSizeX"], pixels["PhysicalSizeY"]))
+        place = picture[slide.window(centre_um, field_um)]
+        if place.size:
+            place[:] = rescale(tile, size_of(place))
+    picture[slide.artifacts == Artifact.NOT_GLASS] = HIDDEN
+    return _jpeg(_turned_as_preview(picture, slide, truth.image))
+
+
 def scan(taken: Scan, slide: Mounted, truth: Labelled) -> bytes:
     """What the scan would look like, turned as the preview is. Blurred tissue is tinted, and missed tissue is red."""
-    picture = cv2.merge([np.full(slide.tissue.shape, value, np.uint8) for value in _UNSCANNED_RGB])
+    picture = _unscanned(slide)
     picture[slide.tissue] = _MISSED_RGB
     seen = _through_the_objective(taken, slide)
     gain = _flat_field_gain(taken.blank, slide)
@@ -52,8 +71,12 @@ def scan(taken: Scan, slide: Mounted, truth: Labelled) -> bytes:
     return _jpeg(_turned_as_preview(picture, slide, truth.image))
 
 
+def _unscanned(slide: Mounted) -> Rgb:
+    return cv2.merge([np.full(slide.tissue.shape, value, np.uint8) for value in _UNSCANNED_RGB])
+
+
 def _through_the_objective(taken: Scan, slide: Mounted) -> Rgb:
-    seen = slide.picture.copy()
+    seen = slide.light.copy()
     blurred = slide.tissue & taken.scanned & ~taken.sharp
     if blurred.any():
         cv2.copyTo(cv2.blur(seen, _BLUR_PX), blurred.view(np.uint8), seen)
@@ -63,10 +86,9 @@ def _through_the_objective(taken: Scan, slide: Mounted) -> Rgb:
 
 def _flat_field_gain(blank: Window | None, slide: Mounted) -> Array:
     """What each tile is multiplied by."""
-    if blank is None or not slide.picture[blank].size:
+    if blank is None or not slide.light[blank].size:
         return np.ones((2, 2, 3), np.float32)
-    field = slide.picture[blank]
-    # Only what lies in the blank field marks the tiles: the preview camera's noise is not the objective's.
+    field = slide.light[blank]
     is_spoilt = slide.tissue[blank] | (slide.artifacts[blank] > 0)
     glass_rgb = np.percentile(field, _GLASS_PERCENTILE, axis=(0, 1))
     levels = np.where(is_spoilt[..., None], field, glass_rgb).clip(min=_DARKEST_LEVEL)

@@ -10,11 +10,13 @@ from slidescout_sim.scoring.scan import Score
 
 class Outcome(Record):
     name: str
+    slot: str | None
     specimen: str
     look: str
     fault: Fault | None
     events: list[str]
     verdict: str
+    """The plan's."""
     planned_as: str
     reasons: list[str]
     strategies: dict[str, Score]
@@ -23,7 +25,7 @@ class Outcome(Record):
 class ShownSlide(NamedTuple):
     outcome: Outcome
     pictures: dict[str, bytes]
-    """JPEGs: the preview, the plan, and each strategy's scan."""
+    """JPEGs: the preview, the plan, and each strategy's scan. A long run may have them for only some slides."""
 
 
 class Totals(Record):
@@ -36,12 +38,18 @@ class Totals(Record):
     """Over all slides, as are the counts."""
     tiles: int
     focus_points: int
+    pieces: int
+    lost_pieces: int
+    review_share: float
+    """Of the slides, by the plan's verdict or the focus surface's. The conventional planners have neither."""
 
     def described(self) -> dict[str, str]:
         """Each figure as it is shown, under its title."""
         return {
             "Tissue scanned in focus": f"{self.tissue_in_focus:.2%}",
             "Tissue left unscanned": f"{self.tissue_unscanned:.3%}",
+            "Pieces lost": f"{self.lost_pieces:,} of {self.pieces:,}",
+            "Sent to review": f"{self.review_share:.1%}",
             "Clean blank fields": f"{self.clean_blank_fields:.1%}",
             "Scan time": f"{self.scan_seconds:,.0f} s",
             "Tiles": f"{self.tiles:,}",
@@ -105,4 +113,7 @@ def _totals(sums: Counter[str], slide_count: int) -> Totals:
         scan_seconds=round(sums["scan_seconds"], 1),
         tiles=sums["tiles"],
         focus_points=sums["focus_points"],
+        pieces=sums["pieces"],
+        lost_pieces=sums["lost_pieces"],
+        review_share=sums["needs_review"] / slide_count,
     )

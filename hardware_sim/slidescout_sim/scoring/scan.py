@@ -1,19 +1,18 @@
-"""Carry a plan out: focus, take the blank image, take the tiles. It is judged by the slide's truth alone."""
+"""Carry a plan out through SlideScout's own scan loop, and judge the scan by the slide's truth alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
-from slidescout.data import FocusPoint, Height, Plan, Record, Surface
-from slidescout.imaging import Mask, Window
-from slidescout.planning import short_tour
-from slidescout.settings import Scanner
+from slidescout import Config
+from slidescout.data import Plan, Record, Surface
+from slidescout.imaging import Array, Mask, Window
+from slidescout.scanning import ScanResult, SurfaceFitter, Tile, scan_slide
+from slidescout_sim.scanner.microscope import SimulatedMicroscope
 from slidescout_sim.scanner.optics import Mounted
-from slidescout_sim.scanner.stage import Carriage
 
-SurfaceFitter = Callable[[Plan, list[Height]], Surface]
+_SMALLEST_PIECE_MM2 = 0.05
+_LEAST_SCANNED_SHARE = 0.95  # of a piece that is not lost
 
 
 class Score(Record):
@@ -21,90 +20,89 @@ class Score(Record):
     in_focus_px: int
     unscanned_px: int
     blank_is_clean: bool
-    """False too if the plan has no blank field."""
+    """False too if there is no blank field."""
     tiles: int
     focus_points: int
     scan_seconds: float
+    pieces: int
+    lost_pieces: int
+    needs_review: bool
 
 
 @dataclass(frozen=True)
 class Scan:
     score: Score
+    result: ScanResult
     tiles: list[Window]
     scanned: Mask
     sharp: Mask
     blank: Window | None
 
 
-def carry_out(
-    rng: Generator, plan: Plan, slide: Mounted, scanner: Scanner, fit_surface: SurfaceFitter, measure_more: bool = True
-) -> Scan:
-    """`measure_more` is whether to focus again wherever the surface asks for it."""
-    scanning = _Scanning(rng, plan, slide, scanner)
-    scanning.focus_at([point for region in plan.regions for point in region.focus_points])
-    surface = fit_surface(plan, scanning.heights)
-    while measure_more and surface.measure_instead:
-        scanning.focus_at(surface.measure_instead)
-        surface = fit_surface(plan, scanning.heights)
-    scanning.take_blank()
-    scanning.take_tiles(surface)
-    return scanning.result()
+class _Judge:
+    """A `TileStore` that keeps no image, but notes what each truly showed."""
 
-
-class _Scanning:
-    """One scan, while it is under way."""
-
-    def __init__(self, rng: Generator, plan: Plan, slide: Mounted, scanner: Scanner) -> None:
-        self.heights: list[Height] = []
-        self._rng = rng
-        self._plan = plan
+    def __init__(self, microscope: SimulatedMicroscope, slide: Mounted, plan: Plan) -> None:
+        self.tiles: list[Window] = []
+        self.scanned = np.zeros_like(slide.tissue)
+        self.sharp = np.zeros_like(slide.tissue)
+        self._microscope = microscope
         self._slide = slide
-        self._scanner = scanner
-        self._carriage = Carriage(scanner)
-        self._blank: Window | None = None
-        self._tiles: list[Window] = []
-        self._scanned = np.zeros_like(slide.tissue)
-        self._sharp = np.zeros_like(slide.tissue)
+        self._field_um = plan.field_um
 
-    def focus_at(self, points: list[FocusPoint]) -> None:
-        if not points:
-            return
-        places_um = np.array([(point.x_um, point.y_um) for point in points])
-        for place_um in places_um[short_tour(places_um, places_um)]:
-            at_um = self._carriage.move(place_um)
-            z_um = self._slide.autofocus(self._rng, at_um)
-            self._carriage.seconds += self._scanner.focus_seconds
-            self.heights.append(Height(x_um=place_um[0], y_um=place_um[1], z_um=z_um))
+    def has(self, tile: Tile) -> bool:
+        return False
 
-    def take_blank(self) -> None:
-        if not self._plan.compensation:
-            return
-        best = self._plan.compensation[0]
-        at_um = self._carriage.move(np.array([best.x_um, best.y_um]))
-        self._carriage.seconds += self._scanner.tile_seconds
-        self._blank = self._slide.window(at_um, self._plan.field_um)
+    def start(self, surface: Surface, blank: Array | None) -> None:
+        pass
 
-    def take_tiles(self, surface: Surface) -> None:
-        """A region that has no heights is scanned all the same, and none of it is sharp."""
-        for region, fitted in zip(self._plan.regions, surface.regions, strict=True):
-            for index, centre_um in enumerate(np.array(region.tiles_um)):
-                at_um = self._carriage.move(centre_um)
-                self._carriage.seconds += self._scanner.tile_seconds
-                window = self._slide.window(at_um, self._plan.field_um)
-                self._tiles.append(window)
-                self._scanned[window] = True
-                if fitted.z_um:
-                    self._sharp[window] |= self._slide.in_focus(window, at_um, fitted.z_um[index])
+    def put(self, tile: Tile, z_um: float, image: Array) -> None:
+        exposure = self._microscope.exposures[tile.x_um, tile.y_um]
+        window = self._slide.window(exposure.at_um, self._field_um)
+        self.tiles.append(window)
+        self.scanned[window] = True
+        self.sharp[window] |= self._slide.in_focus(window, exposure.at_um, exposure.z_um)
 
-    def result(self) -> Scan:
-        tissue = self._slide.tissue
-        score = Score(
-            tissue_px=int(np.count_nonzero(tissue)),
-            in_focus_px=int(np.count_nonzero(tissue & self._sharp)),
-            unscanned_px=int(np.count_nonzero(tissue & ~self._scanned)),
-            blank_is_clean=self._blank is not None and self._slide.is_bare_glass(self._blank),
-            tiles=len(self._tiles),
-            focus_points=len(self.heights),
-            scan_seconds=round(self._carriage.seconds, 1),
-        )
-        return Scan(score, self._tiles, self._scanned, self._sharp, self._blank)
+
+def carry_out(
+    microscope: SimulatedMicroscope, slide: Mounted, plan: Plan, config: Config, fit: SurfaceFitter | None = None
+) -> Scan:
+    """The microscope's clock must be at zero."""
+    judge = _Judge(microscope, slide, plan)
+    result = scan_slide(microscope, plan, config, judge, fit=fit)
+    blank = _blank_window(microscope, slide, plan, result)
+    pieces, lost_pieces = _count_pieces(slide, judge.scanned)
+    score = Score(
+        tissue_px=int(np.count_nonzero(slide.tissue)),
+        in_focus_px=int(np.count_nonzero(slide.tissue & judge.sharp)),
+        unscanned_px=int(np.count_nonzero(slide.tissue & ~judge.scanned)),
+        blank_is_clean=blank is not None and slide.is_bare_glass(blank),
+        tiles=result.tiles_taken,
+        focus_points=result.focus_points,
+        scan_seconds=round(microscope.seconds, 1),
+        pieces=pieces,
+        lost_pieces=lost_pieces,
+        needs_review=result.verdict in ("review", "bad_preview"),
+    )
+    return Scan(score, result, judge.tiles, judge.scanned, judge.sharp, blank)
+
+
+def _blank_window(microscope: SimulatedMicroscope, slide: Mounted, plan: Plan, result: ScanResult) -> Window | None:
+    """Where the blank image was taken. A slide with no tiles needs none, and is judged by the plan's first field."""
+    if field := result.blank_field:
+        return slide.window(microscope.exposures[field.x_um, field.y_um].at_um, plan.field_um)
+    if plan.compensation and not result.tiles_taken:
+        field = plan.compensation[0]
+        return slide.window(np.array([field.x_um, field.y_um]), plan.field_um)
+    return None
+
+
+def _count_pieces(slide: Mounted, scanned: Mask) -> tuple[int, int]:
+    """Those that are large enough to count, and those of them that are lost."""
+    labels = slide.piece_labels[slide.tissue]
+    label_count = len(slide.piece_areas_mm2) + 1
+    areas = np.bincount(labels, minlength=label_count)[1:]
+    scanned_areas = np.bincount(labels[scanned[slide.tissue]], minlength=label_count)[1:]
+    counts = slide.piece_areas_mm2 >= _SMALLEST_PIECE_MM2
+    is_lost = scanned_areas < _LEAST_SCANNED_SHARE * areas
+    return int(np.count_nonzero(counts)), int(np.count_nonzero(counts & is_lost))
