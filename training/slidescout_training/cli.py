@@ -39,6 +39,7 @@ def fit(
     out: Annotated[Path | None, Option(help="The run's folder. A run that is found there is resumed.")] = None,
     um_per_px: Scale = None,
     start_from: Annotated[str | None, Option(help="A checkpoint, in place of the preset's start.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Another seed draws other scenes.", show_default="0")] = None,
 ) -> None:
     """Train a model, and export the best epoch as OUT/model.onnx."""
     _need_extra()
@@ -46,7 +47,7 @@ def fit(
     from slidescout_training.recipe import load_recipe
 
     given = {"preset": preset, "data": data, "out": out, "um_per_px": um_per_px, "start_from": start_from}
-    settings = load_recipe(recipe, given)
+    settings = load_recipe(recipe, given | {"seed": seed})
     with ranks():
         run = Run(settings)
         say = print if run.rank == 0 else lambda *_, **__: None

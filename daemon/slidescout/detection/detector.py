@@ -71,10 +71,9 @@ class Detector:
         scores = {name: look.placed(plane * on_glass) for name, plane in look.scores.items()}
         if "not_glass" in scores:
             scores["not_glass"] |= ~glass * np.uint8(255)
-        flat = rescale(look.flat, size_of(on_glass))
         seen = Picture(
             raw=rescale(look.picture, size_of(on_glass)),
-            flat=cv2.cvtColor(flat, cv2.COLOR_RGB2GRAY),
+            flat=cv2.cvtColor(look.flat_cells, cv2.COLOR_RGB2GRAY),
             glass=on_glass,
             tissue=above(scores["tissue"][look.window], thresholds.mask),
             source_um_per_px=um_per_px,
@@ -83,7 +82,7 @@ class Detector:
         return Detection(
             scores=scores,
             fine_tissue=look.fine_tissue_on(glass),
-            darkness=look.placed(to_network_input(flat, FLAT_GLASS), outside=255),
+            darkness=look.placed(to_network_input(look.flat_cells, FLAT_GLASS), outside=255),
             glass=glass,
             inner_glass=inner(glass, _RIM_UM / CELL_UM, slide.slides),
             glare=glass & rescale_mask(slide.glare, look.cells),

@@ -1,13 +1,17 @@
 """Where the glass ends: the finder's coarse outline, made exact and checked by the finer network."""
 
+import cv2
 import numpy as np
 
 from slidescout.detection.found import CELL_UM
 from slidescout.detection.info import Thresholds
+from slidescout.detection.light import FLAT_GLASS
 from slidescout.detection.look import Look
 from slidescout.detection.slide import FoundSlide
 from slidescout.imaging import Mask, above, dilate, pieces_of, rescale_mask
 
+_CLIP_LEVEL = FLAT_GLASS // 2
+_CLIP_RIM_CELLS = 3
 _LEAST_CUT_MM2 = 0.5
 
 
@@ -20,6 +24,9 @@ def exact_glass(slide: FoundSlide, look: Look, thresholds: Thresholds) -> Mask:
     if not slide.is_sure:
         return plausible & rescale_mask(slide.whole, look.cells)
     surely = rescale_mask(slide.surely_glass, look.cells)
+    # In a bay of the outline, what the finder took for a clip is one if it is dark.
+    dark = look.placed(cv2.cvtColor(look.flat_cells, cv2.COLOR_RGB2GRAY) < _CLIP_LEVEL)
+    found &= ~dilate(dark & rescale_mask(slide.bays, look.cells), _CLIP_RIM_CELLS)
     tissue = look.placed(above(look.scores["tissue"], thresholds.firm))
     if (tissue & ~found).any():
         pieces = pieces_of(tissue)

@@ -20,7 +20,7 @@ class Look(NamedTuple):
     window: Window
     """The cells that were looked at. All else here spans that window."""
     picture: Rgb
-    flat: Rgb
+    flat_cells: Rgb
     scores: dict[str, Scores]
     fine_tissue: Scores
 
@@ -49,7 +49,7 @@ def look_at(network: Model, picture: Rgb, cells: Size, slide: FoundSlide) -> Loo
     flat = flatten(part, CELL_UM * cells[0] / picture.shape[1], bare)
     planes = dict[str, Scores](zip(network.info.outputs, _run(network, flat), strict=True))
     scores = {name: _to_cells(plane, size_of(bare)) for name, plane in planes.items()}
-    return Look(cells, window, part, flat, scores, planes["tissue"])
+    return Look(cells, window, part, rescale(flat, size_of(bare)), scores, planes["tissue"])
 
 
 def _run(network: Model, flat: Rgb) -> list[Scores]:

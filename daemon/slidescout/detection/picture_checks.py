@@ -17,7 +17,6 @@ _CLIPPED = 254
 _CLIPPED_GLASS_SHARE = 0.4  # of a whole slide's bare glass
 _WHITE_GLASS_SHARE = 0.9
 _WHITE_TISSUE_SHARE = 0.3
-_LEAST_GLARE_MM2 = 3.0
 _SLIDE_WIDTH_UM = (16_000, 70_000)  # slides are 25 to 52 mm wide
 _EDGE_SPAN = 4  # an edge is measured over so many cells each way
 _STRONGEST_CELLS = 40
@@ -90,7 +89,7 @@ def _share(mask: Mask, of: Mask) -> float:
 
 def _glare(picture: Picture) -> Reason | None:
     area_mm2 = np.count_nonzero(picture.slide.glare) * (picture.slide.cell_um / 1000) ** 2
-    if area_mm2 < _LEAST_GLARE_MM2:
+    if not area_mm2:
         return None
     return ReasonCode.GLARE.because(f"glare hides {area_mm2:.0f} mm2 of the glass, which is scanned: shade the slide")
 

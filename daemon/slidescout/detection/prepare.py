@@ -6,13 +6,15 @@ import numpy as np
 from slidescout.detection.info import ModelInfo
 from slidescout.detection.light import FLAT_GLASS
 from slidescout.imaging.resize import rescale, scaled_size, size_of
-from slidescout.imaging.types import Array, Rgb, Size
+from slidescout.imaging.types import Array, Grey, Rgb, Size
 
 GLASS_CODE = 64
 """The value that bare glass has in the network's input."""
 OPAQUE_CODE = 248
 """About a tenth of the glass's light."""
 _DIMMEST_WHITE = 40.0
+_STRETCH = 10
+_LEAST_LIGHT = 0.02
 
 
 def to_model_scale(rgb: Rgb, um_per_px: float, model_um_per_px: float) -> Rgb:
@@ -23,8 +25,14 @@ def to_model_scale(rgb: Rgb, um_per_px: float, model_um_per_px: float) -> Rgb:
 def to_network_input(rgb: Rgb, glass: Array | float) -> Rgb:
     """Darkness relative to the glass, stretched where it is slight, so that fat survives 8-bit arithmetic."""
     darkness = 1 - np.arange(256)[:, None] / np.atleast_1d(glass)
-    table = GLASS_CODE + (255 - GLASS_CODE) * np.arcsinh(darkness * 10) / np.arcsinh(10)
+    table = GLASS_CODE + (255 - GLASS_CODE) * np.arcsinh(darkness * _STRETCH) / np.arcsinh(_STRETCH)
     return cv2.LUT(rgb, table.round().clip(0, 255).astype(np.uint8)[None])
+
+
+def optical_density(codes: Grey) -> Array:
+    """Of the network's input, against the glass."""
+    darkness = np.sinh((np.arange(256) - GLASS_CODE) / (255 - GLASS_CODE) * np.arcsinh(_STRETCH)) / _STRETCH
+    return cv2.LUT(codes, -np.log((1 - darkness).clip(_LEAST_LIGHT, 1)).astype(np.float32))
 
 
 def network_input(flat: Rgb, info: ModelInfo) -> Rgb:

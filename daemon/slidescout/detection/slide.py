@@ -26,6 +26,7 @@ _SURELY_BARE = 0.6
 _LEAST_GLARE_GAIN = 1.25
 _NEARLY_WHITE = 250
 _LEAST_GLARE_LEVELS = 5
+_LEAST_GLARE_MM2 = 3.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class FoundSlide:
     """The slide's rectangle, or everything if that is not known."""
     glass: Mask
     """With whatever lies on it. It is convex, so it takes in any clip that reaches over the slide."""
+    bays: Mask
+    """What the finder did not take for glass, and the cells beside that."""
     surely_glass: Mask
     may_be_glass: Mask
     bare: Mask
@@ -85,15 +88,17 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
 
     border = round(GLASS_BORDER_UM / cell_um)
     bare = above(scores["bare"], _SURELY_BARE) & glass
+    surely_glass = inner(glass & ~label, border, slides)
     hull = _convex_hull(glass)
     return FoundSlide(
         whole=whole,
         glass=hull,
-        surely_glass=inner(glass & ~label, border, slides),
+        bays=~inner(glass, 1, 0),
+        surely_glass=surely_glass,
         may_be_glass=dilate(hull, border),
         bare=bare,
         label=label,
-        glare=_brighter_than_glass(above(scores["glare"], 0.5) & glass, bare, picture),
+        glare=_confirmed_glare(above(scores["glare"], 0.5) & glass, surely_glass, bare, picture, cell_mm2),
         cell_um=cell_um,
         slides=slides,
         width_um=width_um,
@@ -121,15 +126,16 @@ def _glass_of(core: Mask, glass: Mask) -> Mask:
     return fill_holes(pieces.select(pieces.count_in(core) > 0))
 
 
-def _brighter_than_glass(glare: Mask, bare: Mask, picture: Rgb) -> Mask:
-    """The finder can see glare in a picture that is merely bright all over."""
+def _confirmed_glare(glare: Mask, surely_glass: Mask, bare: Mask, picture: Rgb, cell_mm2: float) -> Mask:
+    """The finder can see glare in a picture that is merely bright all over, and in a bright corner of the holder."""
     if not (glare.any() and bare.any()):
         return glare
     grey = cv2.cvtColor(rescale(picture, size_of(glare)), cv2.COLOR_RGB2GRAY)
     glass_level = float(np.median(grey[bare]))
     is_bright = grey > min(_LEAST_GLARE_GAIN * glass_level, max(_NEARLY_WHITE, glass_level + _LEAST_GLARE_LEVELS))
     patches = pieces_of(glare)
-    return patches.select(patches.count_in(is_bright) > 0)
+    is_sizeable = patches.count_in(surely_glass) * cell_mm2 >= _LEAST_GLARE_MM2
+    return patches.select(is_sizeable & (patches.count_in(is_bright) > 0))
 
 
 def _is_decided(scores: Scores, glass: Mask, slide: Mask) -> bool:

@@ -11,12 +11,14 @@ from slidescout.imaging.masks import dilate, erode, positions
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Floats, Grey, Indices, Mask, Points
 from slidescout.planning.context import PlanContext
+from slidescout.planning.folds import find_folds
 from slidescout.planning.grid import UM2_PER_MM2, Grid
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.stage_limits import allowed
 
 _BLOCK_UM = 500  # one candidate in each such square
 _BLOCK_MM2 = _BLOCK_UM**2 / UM2_PER_MM2
+_FOLD_CLEARANCE_UM = 300
 _FILTER_REACH_CELLS = 3  # the window keeps this much round the tissue, for the filters to look at
 
 # A piece of this size, with sure candidates on less than this share of it, also gets those that are fairly sure.
@@ -58,6 +60,7 @@ class _Search(NamedTuple):
     inset_cells: float
     clearance_cells: float
     least_stain_codes: int = _LEAST_STAIN_CODES
+    avoids_folds: bool = True
 
 
 def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context: PlanContext) -> FocusCandidates:
@@ -90,13 +93,17 @@ def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context
     if (chosen := lacking() & ~is_sizeable & (areas_mm2 >= _SMALLEST_MM2)).any():
         candidates = candidates.joined(next_best(chosen, sure._replace(inset_cells=0)))
     if not len(candidates.um):
-        candidates = next_best(areas_mm2 >= _SMALLEST_MM2, _Search(masks.tissue, artifacts, 0, clearance_cells))
+        candidates = next_best(
+            areas_mm2 >= _SMALLEST_MM2, _Search(masks.tissue, artifacts, 0, clearance_cells, avoids_folds=False)
+        )
     # The operator knows better than the network what is dirt, and what is too pale to see. Pen is still pen.
     if masks.added.any() and (chosen := lacking()).any():
         pen = masks.artifact("pen")
         is_all_pen = not (masks.added & ~dilate(pen, clearance_cells)).any()
         avoid = pen & ~masks.added if is_all_pen else pen
-        candidates = candidates.joined(next_best(chosen, _Search(masks.added, avoid, 0, clearance_cells, 0)))
+        candidates = candidates.joined(
+            next_best(chosen, _Search(masks.added, avoid, 0, clearance_cells, 0, avoids_folds=False))
+        )
     return candidates.at(np.lexsort((-candidates.quality, candidates.piece)))
 
 
@@ -111,6 +118,9 @@ def _best_spots(search: _Search, masks: SlideMasks, pieces: Pieces, context: Pla
 
     well_inside = erode(search.tissue[window], search.inset_cells)
     near_artifact = dilate(search.avoid[window], search.clearance_cells)
+    if search.avoids_folds:
+        folds = find_folds(masks.grey[window], masks.tissue[window])
+        near_artifact |= dilate(folds, min(search.clearance_cells, grid.cells(_FOLD_CLEARANCE_UM)))
     marks = _marks(masks.grey[window], well_inside & ~near_artifact, search.least_stain_codes)
     columns, rows = _best_in_each_block(marks, grid)
     quality = marks[rows, columns] / _ALL_MARKS

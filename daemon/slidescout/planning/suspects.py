@@ -21,7 +21,10 @@ LEAST_SUSPECT_MM2 = 0.045
 
 _VISIBLE_CODE = GLASS_CODE + 56  # it takes a tenth of the light
 _LARGEST_CRUMB_MM2 = 2.0
-_LEAST_DOUBTED_SHARE = 0.3  # of a crumb's cells: the network has a hint of tissue in them
+_HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not be likely
+_LEAST_FRAGMENT_MM2 = 0.075
+_LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
+_FAINT_RIM_UM = 800  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
 _LEAST_COVERED_PIECE_MM2 = 1.0
 _PEN_REACH_UM = 2000
@@ -53,25 +56,28 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_crumb = is_sizeable & (objects.area_mm2 <= _LARGEST_CRUMB_MM2)
     # The label's and the holder's rims have shadows and coloured fringes.
     is_inner = 2 * objects.pieces.count_in(masks.inner_glass) > objects.pieces.areas
-    is_doubted = objects.pieces.count_in(masks.in_doubt) >= _LEAST_DOUBTED_SHARE * objects.pieces.areas
+    is_doubted = objects.tissue >= _HINT_OF_TISSUE
+    is_in_doubt = 2 * objects.pieces.count_in(masks.in_doubt) > objects.pieces.areas
     is_unexplained = is_sizeable & ~objects.is_an_artifact()
     is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
 
-    is_print = objects.is_a("dirt") & ~is_crumb & ~is_doubted
-    is_stain = objects.is_pink_or_purple() & ~is_print | objects.is_dyed() & (
-        is_unexplained | is_crumb & ~objects.is_a("pen")
-    )
+    # Software draws in pure colours, and a colour camera makes rainbows of a coverslip's edge.
+    is_drawn = objects.is_a("edge") | objects.is_a("dirt") & ~is_crumb & ~is_in_doubt
+    is_stain = objects.is_pink_or_purple() & ~is_drawn | objects.is_dyed() & is_unexplained
     is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
     is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
-    # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off.
-    is_fragment = is_crumb & masks.tissue.any()
-    is_scanned = is_stain | is_sticker | is_inner & is_doubted & (is_fragment | is_unexplained)
+    # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
+    is_fragment = is_crumb & is_inner & is_doubted & ~objects.is_a("edge") & (objects.area_mm2 >= _LEAST_FRAGMENT_MM2)
+    if not masks.tissue.any() and objects.area_mm2[is_fragment].sum() < _LEAST_SAMPLE_OF_CRUMBS_MM2:
+        is_fragment[:] = False
+    is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
+    near_tissue = dilate(masks.tissue, masks.grid.cells(_FAINT_RIM_UM))
     # A larger object that is plainly an artifact is in the plan's list of those.
     is_listed = ~is_scanned & (is_crumb | is_unexplained | objects.is_a("bubble"))
 
     usable = masks.glass & ~masks.excluded
     return Suspicions(
-        matter=objects.pieces.select(is_scanned),
+        matter=objects.pieces.select(is_scanned) | masks.in_doubt & near_tissue & masks.inner_glass,
         stain=objects.pieces.select(is_stain),
         under_pen=_pen_over_tissue(masks, pieces, profile) & usable,
         empty_rings=_empty_rings(masks, profile) & usable,

@@ -45,8 +45,10 @@ def test_a_piece_of_a_third_of_a_millimetre_gets_a_point():
     assert within(points_of(plan_of({"tissue": SECTION | crumb})), [(45_125, 3125)], (300, 300)).sum() == 1
 
 
-def test_a_fold_is_scanned_but_carries_no_point():
-    fold = discs((200, 125, 66), thickness=8)
-    plan = plan_of({"tissue": SECTION, "dirt": fold})
+@pytest.mark.parametrize("seen_by", ["the network", "its density"])
+def test_a_fold_is_scanned_but_carries_no_point(seen_by):
+    fold = discs((200, 125, 66), (200, 125, 30), thickness=4)
+    darkness = np.dstack([np.select([fold, SECTION], [220, 160], 64).astype(np.uint8)] * 3)
+    plan = plan_of({"tissue": SECTION} | ({"dirt": fold} if seen_by == "the network" else {"darkness": darkness}))
     assert plan.verdict == "ok" and covers(plan, SECTION).all()
     assert not within(cells_um(fold, plan), points_of(plan), (400, 400)).any()

@@ -129,6 +129,15 @@ def test_specks_alone_are_no_tissue():
     assert plan_of({"tissue": specks * np.uint8(70), "dirt": specks}).verdict == "no_tissue"
 
 
+@pytest.mark.parametrize(("count", "verdict"), [(2, "no_tissue"), (12, "review")])
+def test_with_no_other_tissue_a_few_doubtful_crumbs_are_dirt_and_many_are_a_sample(count, verdict):
+    crumbs = discs(*((100 + 20 * number, 100, 2) for number in range(count)))
+    darkness = np.dstack([64 + 100 * crumbs.astype(np.uint8)] * 3)
+    plan = plan_of({"tissue": crumbs * np.uint8(5), "dirt": crumbs, "darkness": darkness})
+    assert plan.verdict == verdict and len(plan.suspects) == count
+    assert covers(plan, crumbs).all() == (verdict == "review")
+
+
 def test_the_pale_profile_takes_fainter_tissue_but_no_more_dirt():
     haze = discs((60, 40, 30))
     plan = plan_of({"tissue": faint(haze | PATCH, 0.028), "dirt": PATCH}, {"profile": "pale"})
