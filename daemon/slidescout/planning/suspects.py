@@ -71,7 +71,8 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     if not masks.tissue.any() and objects.area_mm2[is_fragment].sum() < _LEAST_SAMPLE_OF_CRUMBS_MM2:
         is_fragment[:] = False
     is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
-    near_tissue = dilate(masks.tissue, masks.grid.cells(_FAINT_RIM_UM))
+    is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
+    near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
     # A larger object that is plainly an artifact is in the plan's list of those.
     is_listed = ~is_scanned & (is_crumb | is_unexplained | objects.is_a("bubble"))
 

@@ -55,6 +55,7 @@ def _found(glass: Mask) -> FoundSlide:
     return FoundSlide(
         whole=np.ones_like(glass),
         glass=glass,
+        bays=~glass,
         surely_glass=glass,
         may_be_glass=glass,
         bare=glass,

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 
 from helpers import cells_um, covers, discs, plan_of, points_of, within
 
