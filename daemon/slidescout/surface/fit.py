@@ -57,7 +57,7 @@ def fit_surface(
         regions=regions,
         pieces=_piece_fits(layout, screened),
         rejected=_rejected(measured, screened),
-        measure_instead=choose_next_points(layout, measured, screened, tiles.uncertainty_um, len(given)),
+        measure_instead=choose_next_points(layout, measured, screened, tiles.need_um, len(given)),
     )
 
 

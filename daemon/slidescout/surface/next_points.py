@@ -6,19 +6,21 @@ import numpy as np
 
 from slidescout.data.plan import FocusPoint
 from slidescout.imaging.geometry import distances, nearest
-from slidescout.imaging.types import Floats, Indices, Mask, Points
+from slidescout.imaging.types import Floats, Indices, Points
 from slidescout.limits import MAX_FOCUS_POINTS, MAX_SURFACE_PAIRS
+from slidescout.surface.likely_tissue import is_clear_of_artifacts, likely_clean
 from slidescout.surface.outliers import LEAST_TO_CHECK, Screened
 from slidescout.surface.plan_layout import SAME_PLACE_UM, Measured, PlanLayout, places_of
+from slidescout.surface.sites import UM_PER_MM
+from slidescout.surface.terraces import find_links
 from slidescout.surface.tile_heights import BLURRING_UM
 
 _HEIGHTS_PER_FOCUS_POINT = 4  # in all: enough to trace a step across a section, tile by tile
-_SAFE_POINT_PREFERENCE = 2.0  # a tile's centre must be so many times less sure than a safe point to come before it
+_SAFE_POINT_PREFERENCE = 2.0  # an unrated place must be so many times less sure than a safe point to come before it
 _SPARE_REACH_UM = 2000
 _LEAST_APART_UM = 1500  # of the points of one round, since each may settle the tiles round it
-_ARTIFACT_CLEARANCE_UM = 300
-_NOT_OVER_TISSUE = ("edge", "not_glass")  # these go round the tissue, so their bounds hold all of it
-_UNRATED = 0.0  # the quality of a tile's centre, which the planner did not look at
+_UNRATED = 0.0  # the quality of a place that the planner did not choose
+_TRACED_FIELDS = 1.3  # a step between two heights that are this near is placed as well as a tile can follow it
 
 
 class _Candidates(NamedTuple):
@@ -29,7 +31,7 @@ class _Candidates(NamedTuple):
 
 
 def choose_next_points(
-    layout: PlanLayout, measured: Measured, heights: Screened, uncertainty_um: Floats, sent: int
+    layout: PlanLayout, measured: Measured, heights: Screened, need_um: Floats, sent: int
 ) -> list[FocusPoint]:
     """Most needed first. `sent` is how many heights the request held, repeated ones included."""
     room = _room(layout, measured, sent)
@@ -41,8 +43,9 @@ def choose_next_points(
     lacking = LEAST_TO_CHECK - np.count_nonzero(heights.trusted) - len(points)
     if lacking > 0:
         points += [point for point in untried if point not in points][:lacking]
+    points += _across_steps(layout, heights, np.vstack([measured.um, places_of(points)]))
     if heights.trusted.any():
-        candidates = _candidates(layout, untried, uncertainty_um)
+        candidates = _candidates(layout, untried, need_um)
         points += _spread_out(candidates, measured.um, places_of(points), room - len(points))
     return points[:room]
 
@@ -72,56 +75,46 @@ def _spares(layout: PlanLayout, measured: Measured, heights: Screened, untried: 
     return [spare for spare in dict.fromkeys(chosen) if spare in untried]
 
 
-def _candidates(layout: PlanLayout, untried: list[FocusPoint], uncertainty_um: Floats) -> _Candidates:
+def _across_steps(layout: PlanLayout, heights: Screened, taken_um: Points) -> list[FocusPoint]:
+    """Bisect each link between heights that are at odds, the longest first. Round by round, that traces a step."""
+    trusted = heights.sites.at(heights.trusted)
+    if len(trusted) < LEAST_TO_CHECK:
+        return []
+    first, second = find_links(trusted, heights.z_um[heights.trusted]).at_odds
+    starts_um = UM_PER_MM * trusted.mm[first]
+    ends_um = UM_PER_MM * trusted.mm[second]
+    lengths_um = np.linalg.norm(ends_um - starts_um, axis=1)
+    middles_um = ((starts_um + ends_um) / 2).round(1)
+    traced_um = _TRACED_FIELDS * min(layout.plan.field_um)
+    is_open = (lengths_um > traced_um) & is_clear_of_artifacts(layout.plan, middles_um)
+
+    points = []
+    for link in sorted(np.flatnonzero(is_open), key=lambda link: -lengths_um[link]):
+        middle_um = middles_um[link]
+        piece = trusted.piece[first[link]]
+        if layout.piece_at(middle_um) == piece and distances(taken_um, middle_um).min() > traced_um / 3:
+            points.append(FocusPoint(x_um=middle_um[0], y_um=middle_um[1], piece=piece, quality=_UNRATED))
+            taken_um = np.vstack([taken_um, middle_um])
+    return points
+
+
+def _candidates(layout: PlanLayout, untried: list[FocusPoint], need_um: Floats) -> _Candidates:
     """The safe points on unsure tiles, and the centres of unsure tiles that are likely to be clean tissue."""
-    unsure = uncertainty_um > BLURRING_UM
+    unsure = need_um > BLURRING_UM
     points = []
     needs = []
     for point in untried if unsure.any() else ():
         tile = layout.tile_at(np.array([point.x_um, point.y_um]))
         if tile is not None and unsure[tile]:
             points.append(point)
-            needs.append(_SAFE_POINT_PREFERENCE * uncertainty_um[tile])
-    tiles = _likely_clean(layout, np.flatnonzero(unsure))
+            needs.append(_SAFE_POINT_PREFERENCE * need_um[tile])
+    tiles = likely_clean(layout, np.flatnonzero(unsure))
     return _Candidates(
         um=np.vstack([places_of(points), layout.tiles_um[tiles]]),
         piece=np.array([*(point.piece for point in points), *layout.tiles.piece[tiles]], np.intp),
         quality=np.array([*(point.quality for point in points), *np.full(len(tiles), _UNRATED)]),
-        need=np.concatenate([needs, uncertainty_um[tiles]]),
+        need=np.concatenate([needs, need_um[tiles]]),
     )
-
-
-def _likely_clean(layout: PlanLayout, tiles: Indices) -> Indices:
-    """Those well inside a piece that the planner would focus on, and clear of every listed artifact's bounds."""
-    focusable = [point.piece for point in layout.focus_points]
-    tiles = tiles[np.isin(layout.tiles.piece[tiles], focusable)]
-    if len(tiles):
-        tiles = tiles[_is_inner(layout)[tiles]]
-    for artifact in layout.plan.artifacts or ():
-        if len(tiles) and artifact.kind not in _NOT_OVER_TISSUE:
-            x0, y0, x1, y1 = artifact.bounds_um
-            centres_um = layout.tiles_um[tiles]
-            beyond_um = np.abs(centres_um - centres_um.clip((x0, y0), (x1, y1)))
-            tiles = tiles[beyond_um.max(axis=1) > _ARTIFACT_CLEARANCE_UM]
-    return tiles
-
-
-def _is_inner(layout: PlanLayout) -> Mask:
-    """For each tile, whether the four beside it show the same piece."""
-    columns = _lattice_indices(layout.tiles_um[:, 0])
-    rows = _lattice_indices(layout.tiles_um[:, 1])
-    width = columns.max() + 2  # the spare column and row keep a neighbour from wrapping round
-    height = rows.max() + 2
-    keys = (layout.tiles.piece * height + rows) * width + columns
-    beside = keys[:, None] + np.array([-1, 1, -width, width])
-    return np.asarray(np.isin(beside, keys).all(axis=1))
-
-
-def _lattice_indices(along_um: Floats) -> Indices:
-    """Each tile's column or row. A plan does not state its step, so that is taken to be the usual gap."""
-    gaps_um = np.diff(np.unique(along_um.round()))
-    step_um = np.median(gaps_um) if len(gaps_um) else 1
-    return np.asarray(np.round((along_um - along_um.min()) / step_um), np.intp)
 
 
 def _spread_out(candidates: _Candidates, measured_um: Points, chosen_um: Points, count: int) -> list[FocusPoint]:

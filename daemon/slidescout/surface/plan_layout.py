@@ -80,6 +80,10 @@ class PlanLayout:
             return None
         return int(tiles[nearest(self.tiles_um[tiles], place_um)])
 
+    def piece_at(self, place_um: Points) -> int:
+        tile = self.tile_at(place_um)
+        return NO_PIECE if tile is None else int(self.tiles.piece[tile])
+
     def _locate(self, place_um: Points) -> tuple[Points, int]:
         """The place, or the plan's point that it stands for; and its piece."""
         apart_um = distances(self.safe_um, place_um)

@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.imaging.types import Floats, Indices, Mask, Points
 from slidescout.settings.scanner import Scanner
-from slidescout.surface.gaussian_process import predict
+from slidescout.surface.gaussian_process import Prediction, predict
 from slidescout.surface.neighbourhoods import neighbourhoods
 from slidescout.surface.outliers import LEAST_TO_CHECK, Screened
 from slidescout.surface.sites import MAIN_TERRACE, NO_PIECE, Sites, nearest_among
@@ -18,10 +18,17 @@ _LEAST_EXTRAPOLATION_UM = 20
 _EXTRAPOLATION_PER_HEIGHT_UM = 10
 _MOST_EXTRAPOLATION_UM = 150
 
+FAR_BEYOND_UM = 40
+"""A tile that is further than this outside the range of the trusted heights calls for a review."""
 BLURRING_UM = 2.0
 """A tile that is less sure than this is more likely than not to be out of a depth of field of 1 um."""
 
+# A tile that is this near to a height is not worth one of its own, and a step in so narrow a gap has been traced.
+_NEAR_HEIGHT_MM = 0.9
+_TRACED_GAP_MM = 2.0
+
 _DECIMALS = 3
+_ROUNDING_UM = 10.0**-_DECIMALS
 _NO_RIVAL = -1
 
 
@@ -31,7 +38,9 @@ class TileHeights(NamedTuple):
     uncertainty_um: Floats
     """Infinite, if no height is trusted."""
     conflict_um: Floats
-    """How far the heights round each tile are at odds with each other."""
+    """How far the heights round each tile are at odds with each other, where more of them could settle it."""
+    need_um: Floats
+    """How much each tile would gain by a height of its own."""
     beyond_travel: Mask
     """The tiles that the z travel holds back from the surface."""
 
@@ -43,25 +52,51 @@ class _Placed(NamedTuple):
     """How far off that is."""
 
 
+class _Step(NamedTuple):
+    """For each tile, the step beside it. All is 0 where there is none."""
+
+    size_um: Floats
+    chance: Floats
+    """That the tile is on its other side."""
+    gap_mm: Floats
+    """From the height on one side, by way of the tile, to that on the other."""
+
+
 def find_tile_heights(tiles: Sites, heights: Screened, scanner: Scanner) -> TileHeights:
     if not heights.trusted.any():
         count = len(tiles)
-        return TileHeights(np.full(count, np.nan), np.full(count, np.inf), np.zeros(count), np.zeros(count, bool))
+        unknown_um = np.full(count, np.inf)
+        return TileHeights(np.full(count, np.nan), unknown_um, np.zeros(count), unknown_um, np.zeros(count, bool))
     trusted = heights.sites.at(heights.trusted)
     trusted_um = heights.z_um[heights.trusted]
     placed = _place(tiles, trusted)
     surface = predict(trusted, trusted_um, placed.tiles)
 
-    confirming = max(0, len(trusted) + 1 - LEAST_TO_CHECK)
-    reach_um = min(_LEAST_EXTRAPOLATION_UM + confirming * _EXTRAPOLATION_PER_HEIGHT_UM, _MOST_EXTRAPOLATION_UM)
-    supported_um = surface.z_um.clip(trusted_um.min() - reach_um, trusted_um.max() + reach_um).round(_DECIMALS)
+    supported_um = _supported_um(surface, trusted_um)
     z_um = supported_um.clip(*scanner.z_limits_um)
 
+    step = _step_beside(placed, heights)
     held_back_um = z_um - surface.z_um
-    wrong_side_um = _wrong_side_um(placed, heights)
+    wrong_side_um = step.size_um * step.chance
     uncertainty_um = np.sqrt(surface.deviation_um**2 + held_back_um**2 + wrong_side_um**2)
-    conflict_um = np.maximum(wrong_side_um, placed.tiles.roughness_um)
-    return TileHeights(z_um, uncertainty_um, conflict_um, beyond_travel=z_um != supported_um)
+    conflict_um = np.maximum(wrong_side_um * (step.gap_mm > _TRACED_GAP_MM), placed.tiles.roughness_um)
+    # On the wrong side, a tile is off by the whole step. So even a low step at long odds is worth a height.
+    at_risk_um = step.size_um * np.sqrt(step.chance) * (placed.from_height_mm > _NEAR_HEIGHT_MM)
+    need_um = np.maximum(uncertainty_um, at_risk_um)
+    return TileHeights(z_um, uncertainty_um, conflict_um, need_um, beyond_travel=z_um != supported_um)
+
+
+def _supported_um(surface: Prediction, trusted_um: Floats) -> Floats:
+    """The surface, held within reach of the heights."""
+    lowest_um = trusted_um.min()
+    highest_um = trusted_um.max()
+    # A far crumb's height is a guess, and one that is nearer to the heights by less than its deviation is as good.
+    near_um = surface.z_um.clip(lowest_um - FAR_BEYOND_UM + _ROUNDING_UM, highest_um + FAR_BEYOND_UM - _ROUNDING_UM)
+    z_um = np.where(np.abs(near_um - surface.z_um) <= surface.deviation_um, near_um, surface.z_um)
+
+    confirming = max(0, len(trusted_um) + 1 - LEAST_TO_CHECK)
+    reach_um = min(_LEAST_EXTRAPOLATION_UM + confirming * _EXTRAPOLATION_PER_HEIGHT_UM, _MOST_EXTRAPOLATION_UM)
+    return np.asarray(z_um.clip(lowest_um - reach_um, highest_um + reach_um).round(_DECIMALS))
 
 
 def _place(tiles: Sites, trusted: Sites) -> _Placed:
@@ -82,8 +117,7 @@ def _place(tiles: Sites, trusted: Sites) -> _Placed:
     return _Placed(Sites(tiles.mm, piece, terrace, roughness_um), np.linalg.norm(guides.mm - tiles.mm, axis=1))
 
 
-def _wrong_side_um(placed: _Placed, heights: Screened) -> Floats:
-    """For each tile, the size of the step beside it, times the chance that the tile is on the step's other side."""
+def _step_beside(placed: _Placed, heights: Screened) -> _Step:
     rivals = _rivals(placed.tiles, heights)
     has_rival = rivals != _NO_RIVAL
     tiles = placed.tiles.at(has_rival)
@@ -91,14 +125,13 @@ def _wrong_side_um(placed: _Placed, heights: Screened) -> Floats:
 
     # The step's size is how far the tile's own terrace, carried on to the rival's place, would miss the rival.
     carried_on = predict(heights.sites.at(heights.trusted), heights.z_um[heights.trusted], replace(tiles, mm=rivals_mm))
-    step_um = np.abs(heights.z_um[rivals[has_rival]] - carried_on.z_um)
+    step = _Step(*np.zeros((3, len(rivals))))
+    step.size_um[has_rival] = np.abs(heights.z_um[rivals[has_rival]] - carried_on.z_um)
     # The step may lie anywhere between the tile's own height and the rival.
     own_mm = placed.from_height_mm[has_rival]
-    chance = own_mm / (own_mm + np.linalg.norm(rivals_mm - tiles.mm, axis=1))
-
-    wrong_side_um = np.zeros(len(rivals))
-    wrong_side_um[has_rival] = step_um * chance
-    return wrong_side_um
+    step.gap_mm[has_rival] = own_mm + np.linalg.norm(rivals_mm - tiles.mm, axis=1)
+    step.chance[has_rival] = own_mm / step.gap_mm[has_rival]
+    return step
 
 
 def _rivals(tiles: Sites, heights: Screened) -> Indices:

@@ -9,13 +9,12 @@ from slidescout.surface.outliers import LEAST_TO_CHECK, Screened, off_plane
 from slidescout.surface.plan_layout import PlanLayout
 from slidescout.surface.plane import on_coverslip, on_plane
 from slidescout.surface.sites import MAIN_TERRACE, NO_PIECE
-from slidescout.surface.tile_heights import BLURRING_UM, TileHeights
+from slidescout.surface.tile_heights import BLURRING_UM, FAR_BEYOND_UM, TileHeights
 
 _UNSURE_UM = 5.0  # a crumb that borrows its height from the tissue round it is surer than this
 # Tiles are worth a person's look if they make up this area, or this share of the tiles that show tissue.
 _AT_STAKE_MM2 = 5.0
 _AT_STAKE_SHARE = 0.1
-_FAR_BEYOND_UM = 40  # from the range of the trusted heights
 _MOST_OFF_PLANE_SHARE = 0.1  # and one is always let pass
 _USUAL_SLOPE_UM_PER_MM = 6.0
 _AUTOFOCUS_SPREAD_UM = 2.0
@@ -101,7 +100,7 @@ def _uncertain(layout: PlanLayout, tiles: TileHeights) -> Iterator[SurfaceReason
 def _extrapolated(heights: Screened, tiles: TileHeights) -> Iterator[SurfaceReason]:
     trusted_um = heights.z_um[heights.trusted]
     beyond_um = max(trusted_um.min() - tiles.z_um.min(), tiles.z_um.max() - trusted_um.max())
-    if beyond_um > _FAR_BEYOND_UM:
+    if beyond_um > FAR_BEYOND_UM:
         message = f"the slide's tilt takes some tiles {beyond_um:.0f} um beyond the range of the measured heights"
         yield SurfaceReason(code="extrapolated", message=message)
 

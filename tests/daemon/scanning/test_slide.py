@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benches import BIOPSY, Bench, Images, Recording, drawn_slide
-from helpers import codes, discs, tiles_of
+from helpers import codes, discs, plan_of, tiles_of
 from slidescout.data.reasons import ReasonCode
 from slidescout.errors import BadImage, BadRequest
 from slidescout.scanning import preview_and_plan, scan_slide
@@ -88,6 +88,13 @@ def test_force_scans_such_a_plan(bench, plan):
 def test_where_autofocus_finds_nothing_no_height_is_guessed(plan):
     result, images = scanned(Bench(drawn_slide(discs())), plan)
     assert (result.verdict, len(images)) == ("review", 0) and "tiles_missing" in codes(result)
+
+
+def test_with_nowhere_safe_to_focus_the_suspects_are_tried_and_the_slide_stays_under_review(bench):
+    unsure = plan_of({"tissue": BIOPSY * np.uint8(100)}).model_copy(update={"frame": "stage"})
+    result, _ = scanned(bench, unsure)
+    assert "no_focus_point" in codes(result)
+    assert (result.verdict, result.tiles_taken) == ("review", result.tiles_planned)
 
 
 def test_a_plan_in_the_previews_frame_does_not_drive_a_stage(bench, plan):

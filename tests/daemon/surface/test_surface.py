@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -184,6 +186,14 @@ def test_a_far_hit_does_not_tilt_the_surface_over_a_narrow_piece():
     assert "extrapolated" in codes(surface)
 
 
+def test_a_far_crumb_that_is_barely_beyond_the_heights_is_held_near_them_and_costs_no_review():
+    plan = plan_of({"tissue": discs((100, 125, 50), (260, 125, 1))})
+    z_um = tilted(points_of(plan))
+    surface = fitted(plan, z_um)
+    assert tilted(tiles_of(plan)).max() > z_um.max() + 40 >= tile_values(plan, surface).max()
+    assert surface.verdict == "ok"
+
+
 def test_a_mistyped_side_is_refused(plan):
     with pytest.raises(BadRequest, match=r"coverslip_side.*'higher' or 'lower'"):
         fitted(plan, [1000], coverslip_side="Higher")
@@ -259,6 +269,21 @@ def test_measuring_what_is_asked_for_traces_a_step():
     surface, _ = measure_until_sure(plan, stepped)
     assert (errors_um(plan, surface, stepped) < 1).mean() > 0.98
     assert (surface.verdict, codes(surface)) == ("ok", {"step"})
+
+
+@pytest.mark.parametrize("step_um", [4, 5, -6, 8])
+def test_a_step_of_a_sections_thickness_is_traced(step_um):
+    plan = layout("section")
+    truth = partial(stepped, step_um=step_um)
+    surface, _ = measure_until_sure(plan, truth)
+    assert (errors_um(plan, surface, truth) < 1).mean() > 0.95
+    assert (surface.verdict, codes(surface)) == ("ok", {"step"})
+
+
+def test_a_wavy_section_is_not_taken_for_steps():
+    plan = layout("section")
+    surface = fitted(plan, tilted(points_of(plan)) + 2 * np.sin(points_of(plan) / 3000).sum(axis=1))
+    assert (surface.reasons, surface.measure_instead) == ([], [])
 
 
 # The z travel
