@@ -42,9 +42,10 @@ def stepped(places_um, step_um=20):
     return tilted(places_um) + step_um * (places_um @ (1, 0.3) > 24_000)
 
 
-def bowed(places_um):
+def bowed(places_um, raised_from_um=25_000):
+    """The pieces beyond that x lie higher."""
     x_um = places_um[:, 0]
-    return tilted(places_um) + 3 * np.sin(x_um / 9000) + 4 * (x_um > 25_000)
+    return tilted(places_um) + 3 * np.sin(x_um / 9000) + 4 * (x_um > raised_from_um)
 
 
 # Ordinary slides
@@ -58,7 +59,7 @@ def test_each_piece_keeps_its_own_level_on_a_tilted_bowed_slide(plan):
 @pytest.mark.parametrize("name", ["section", "two sections", "far crumb", "scattered"])
 def test_a_good_slide_is_ok_and_needs_nothing_more(name):
     plan = layout(name)
-    surface = fitted(plan, bowed(points_of(plan)))
+    surface = fitted(plan, bowed(points_of(plan), raised_from_um=28_000))
     assert (surface.verdict, surface.reasons, surface.rejected, surface.measure_instead) == ("ok", [], [], [])
 
 
