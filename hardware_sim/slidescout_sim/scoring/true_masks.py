@@ -58,7 +58,6 @@ def _found(glass: Mask) -> FoundSlide:
         bays=~glass,
         surely_glass=glass,
         may_be_glass=glass,
-        bays=np.zeros_like(glass),
         bare=glass,
         label=~glass,
         glare=np.zeros_like(glass),
