@@ -177,3 +177,9 @@ def test_following_the_mask_scans_the_same_tissue_in_far_fewer_tiles(far_crumb):
 
 def test_given_the_true_masks_the_planner_needs_nothing_from_the_preview(bench, plan):
     assert plan.regions and tiles_of(bench.planner.plan(np.full_like(SECTION.image, 230))).size == tiles_of(plan).size
+
+
+def test_given_the_true_masks_the_planner_spends_no_tile_on_a_stain_that_is_not_tissue():
+    stained = drawn_slide()
+    stained.image[discs((400, 125, 30))] = (225, 150, 200)
+    assert len(tiles_of(Bench(stained).plan())) == len(tiles_of(Bench().plan()))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from slidescout.data import ARTIFACT_KINDS, artifacts_of
-from slidescout.detection import CELL_UM, Detection, Detector, FoundSlide, Thresholds, to_network_input
+from slidescout.detection import CELL_UM, GLASS_CODE, Detection, Detector, FoundSlide, Thresholds, to_network_input
 from slidescout.imaging import Mask, Rgb, Scores, Size, rescale, scaled_size
 from slidescout.labelled import Labelled
 
@@ -33,10 +33,12 @@ class TrueDetector(Detector):
         glass = scores["not_glass"] < _HALF
         light = rescale(self._light, cells)
         glass_level = float(np.percentile(light[glass], _GLASS_PERCENTILE))
+        darkness = to_network_input(light, glass_level)
+        darkness[scores["tissue"] == 0] = GLASS_CODE  # or the planner would suspect a stain that is known to be nothing
         return Detection(
             scores=scores,
             fine_tissue=scores["tissue"],
-            darkness=to_network_input(light, glass_level),
+            darkness=darkness,
             glass=glass,
             inner_glass=glass,
             glare=np.zeros_like(glass),
