@@ -3,17 +3,20 @@
 import numpy as np
 import pytest
 
-from benches import UM_PER_PX, Bench, drawn_slide
+from benches import SLIDE_PX, UM_PER_PX, Bench, drawn_slide
 from helpers import discs, tiles_of
 from slidescout.calibration import PixelMap
 from slidescout.data import BlankField
-from slidescout.imaging import frame_corners, transform
+from slidescout.files import decode
+from slidescout.imaging import dilate, erode, frame_corners, rescale, transform
+from slidescout.scanning import scan_tray
 from slidescout.scanning.focus_sweep import find_focus, sharpness
 from slidescout.settings import Scanner
 from slidescout.surface import fit_surface
 from slidescout_sim.scanner.optics import COVERSLIP_UM
 from slidescout_sim.scanner.relief import tissue_levels_um
 from slidescout_sim.scanner.stage import Z_TRAVEL_UM, Carriage, Stage
+from slidescout_sim.scoring import pictures
 from slidescout_sim.scoring.conventional import fit_once, plan_by_otsu
 
 SECTION = drawn_slide(discs((200, 125, 70)), pen=discs((200, 125, 6), (400, 125, 6)))
@@ -183,3 +186,15 @@ def test_given_the_true_masks_the_planner_spends_no_tile_on_a_stain_that_is_not_
     stained = drawn_slide()
     stained.image[discs((400, 125, 30))] = (225, 150, 200)
     assert len(tiles_of(Bench(stained).plan())) == len(tiles_of(Bench().plan()))
+
+
+# The demo
+
+
+def test_the_saved_tiles_laid_at_their_positions_show_the_slide(tmp_path):
+    slide = drawn_slide(discs((200, 125, 16), (330, 80, 9)))
+    bench = Bench(slide)
+    list(scan_tray(bench.microscope(), bench.planner, tmp_path))
+    grey = rescale(decode(pictures.stitched(tmp_path / "slide", bench.slide, slide)), SLIDE_PX)[..., 1]
+    shows_tissue = dilate(erode((grey > 85) & (grey < 130), 1), 1)  # the scan's own rim passes through that grey
+    assert (shows_tissue & slide.tissue).sum() > 0.8 * (shows_tissue | slide.tissue).sum()
