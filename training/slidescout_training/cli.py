@@ -78,9 +78,10 @@ def export(
     from slidescout_training.fitting.run_folder import export_run
 
     out = out or run / "model.onnx"
-    agreement, trials, thresholds = export_run(run, out, int8)
-    for scan, figures in trials.items():
-        print(f"scan threshold {scan:g}{' (chosen)' * (scan == thresholds.scan)}: {_in_a_line(figures)}")
+    agreement, trials = export_run(run, out, int8)
+    for trial in trials:
+        chosen = " (chosen)" * (trial is trials[0])
+        print(f"{trial.weights}, scan threshold {trial.scan_threshold:g}{chosen}: {_in_a_line(trial.figures)}")
     print(f"ONNX and torch differ on {agreement.flipped_share:.3%} of their decisions; written to {printable(out)}")
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slidescout.data import validated
-from slidescout.detection import ModelInfo, Thresholds
+from slidescout.detection import ModelInfo
 from slidescout.errors import BadSettings
 from slidescout.files import read_json
 from slidescout.labelled import find_entries
 from slidescout_training.data import dataset
 from slidescout_training.export.to_onnx import Agreement, export
 from slidescout_training.fitting.judgement import Figures
-from slidescout_training.fitting.run import BEST, RECIPE, load_samples
+from slidescout_training.fitting.run import BEST, LAST, RECIPE, load_samples
 from slidescout_training.fitting.tasks import task_for
 from slidescout_training.model import checkpoint
 from slidescout_training.recipe import Recipe
@@ -28,27 +28,38 @@ def splits_of(recipe: Recipe) -> dataset.Splits:
     return dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
 
 
+class Trial(NamedTuple):
+    weights: str
+    scan_threshold: float
+    figures: Figures
+
+
 class Exported(NamedTuple):
     agreement: Agreement
-    trials: dict[float, Figures]
-    """The validation's figures at each scan threshold that was tried."""
-    thresholds: Thresholds
+    trials: list[Trial]
+    """From the one that was exported down."""
 
 
 def export_run(run: Path, path: Path, int8: bool | None = None) -> Exported:
-    """The run's best weights, tuned, calibrated and checked on its validation pictures."""
+    """The run's best weights, calibrated and checked on its validation pictures.
+
+    Epochs are compared at one threshold, which suits some better than others. So if the recipe has thresholds to try,
+    the last epoch is tried too, and the winner is also saved as a checkpoint beside the model.
+    """
     recipe = recipe_of(run)
-    best = checkpoint.load(run / BEST)
     validation = task_for(recipe).validation(load_samples(splits_of(recipe).validation, recipe))
-    trials = {
-        scan: validation.judge(best.net, _with_scan(recipe.model, scan)).figures for scan in recipe.scan_thresholds
-    }
-    scan = min(trials, key=lambda scan: trials[scan]["cost"], default=recipe.model.thresholds.scan)
-    info = _with_scan(recipe.model, scan)
-    agreement = export(
-        best._replace(info=info), validation.network_inputs(), path, recipe.int8 if int8 is None else int8
-    )
-    return Exported(agreement, trials, info.thresholds)
+    trials = []
+    for name in (BEST, LAST) if recipe.scan_thresholds else ():
+        net = checkpoint.load(run / name).net
+        for scan in recipe.scan_thresholds:
+            trials.append(Trial(name, scan, validation.judge(net, _with_scan(recipe.model, scan)).figures))
+    trials.sort(key=lambda trial: trial.figures["cost"])
+    name, scan, _ = trials[0] if trials else Trial(BEST, recipe.model.thresholds.scan, {})
+    chosen = checkpoint.load(run / name)._replace(info=_with_scan(recipe.model, scan), extra={})
+    agreement = export(chosen, validation.network_inputs(), path, recipe.int8 if int8 is None else int8)
+    if trials:
+        checkpoint.save(path.with_name(path.name + ".pt"), chosen)
+    return Exported(agreement, trials)
 
 
 def _with_scan(info: ModelInfo, scan: float) -> ModelInfo:

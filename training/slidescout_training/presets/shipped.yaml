@@ -21,4 +21,4 @@ learning_rate: 0.002
 decay_share: 0.85
 frozen_norm_share: 0.9
 choose_by: plans
-scan_thresholds: [0.08, 0.12, 0.16, 0.2, 0.25, 0.3, 0.4]
+scan_thresholds: [0.06, 0.09, 0.12, 0.18]
