@@ -13,7 +13,6 @@ from slidescout.planning.suspects import Suspicions
 from slidescout.settings.profiles import Profile
 
 _LEAST_AT_STAKE_MM2 = 0.5
-_LEAST_WEIGHTY_MM2 = 0.2  # a smaller suspect costs a tile, and no person could tell what it is from a preview
 _LEAST_SAMPLE_MM2 = 0.1
 _LEAST_VESSEL_MM2 = 1.5
 _NO_HINT = 0.01
@@ -51,11 +50,11 @@ def _uncertain(case: _Case) -> Reason | None:
     unsure = [
         suspect
         for suspect in case.suspects.records
-        if suspect.decision == "scanned"
-        and suspect.area_mm2 >= _LEAST_WEIGHTY_MM2
-        and suspect.looks_like not in ("stain", "empty_ring", "glare")
+        if suspect.decision == "scanned" and suspect.looks_like not in ("stain", "empty_ring", "glare")
     ]
-    if not _is_much(_area_mm2(unsure), case):
+    # An even chance counts in full, and a crumb that is scanned on a mere hint hardly at all.
+    at_stake_mm2 = sum(suspect.area_mm2 * min(1, 2 * suspect.tissue_probability) for suspect in unsure)
+    if not _is_much(at_stake_mm2, case):
         return None
     message = f"{_area_mm2(unsure):.1f} mm2 may or may not be tissue; it is scanned"
     return ReasonCode.UNCERTAIN_TISSUE.because(message, _ids(unsure))

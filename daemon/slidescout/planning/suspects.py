@@ -68,7 +68,8 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
     # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
     is_fragment = is_crumb & is_inner & is_doubted & ~objects.is_a("edge") & (objects.area_mm2 >= _LEAST_FRAGMENT_MM2)
-    if not masks.tissue.any() and objects.area_mm2[is_fragment].sum() < _LEAST_SAMPLE_OF_CRUMBS_MM2:
+    has_specimen = masks.grid.area_mm2(masks.tissue) >= LEAST_SUSPECT_MM2
+    if not has_specimen and objects.area_mm2[is_fragment].sum() < _LEAST_SAMPLE_OF_CRUMBS_MM2:
         is_fragment[:] = False
     is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
