@@ -22,17 +22,21 @@ def exact_glass(slide: FoundSlide, look: Look, thresholds: Thresholds) -> Mask:
         return found if slide.is_sure else rescale_mask(slide.whole, look.cells)
     plausible = look.placed(~above(look.scores["not_glass"], thresholds.artifact))
     if not slide.is_sure:
-        return plausible & rescale_mask(slide.whole, look.cells)
+        whole = rescale_mask(slide.whole, look.cells)
+        return plausible & (whole | _tissue_from(whole, look, thresholds))
     surely = rescale_mask(slide.surely_glass, look.cells)
     # In a bay of the outline, what the finder took for a clip is one if it is dark.
     dark = look.placed(cv2.cvtColor(look.flat_cells, cv2.COLOR_RGB2GRAY) < _CLIP_LEVEL)
     found &= ~dilate(dark & rescale_mask(slide.bays, look.cells), _CLIP_RIM_CELLS)
-    tissue = look.placed(above(look.scores["tissue"], thresholds.firm))
-    if (tissue & ~found).any():
-        pieces = pieces_of(tissue)
-        crossing = dilate(pieces.select(pieces.count_in(surely) > 0), 1)
-        found |= crossing & rescale_mask(slide.may_be_glass, look.cells)
+    if above(look.scores["tissue"], thresholds.firm)[~found[look.window]].any():
+        found |= _tissue_from(surely, look, thresholds) & rescale_mask(slide.may_be_glass, look.cells)
     return np.asarray(surely | plausible & found)
+
+
+def _tissue_from(glass: Mask, look: Look, thresholds: Thresholds) -> Mask:
+    """The pieces that lie on that glass, wholly or in part, with their fringe."""
+    pieces = pieces_of(look.placed(above(look.scores["tissue"], thresholds.firm)))
+    return dilate(pieces.select(pieces.count_in(glass) > 0), 1)
 
 
 def cuts_through_tissue(slide: FoundSlide, look: Look, thresholds: Thresholds) -> bool:

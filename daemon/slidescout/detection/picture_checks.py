@@ -52,7 +52,7 @@ def _dark(picture: Picture) -> Reason | None:
     red, green, blue = cv2.split(np.ascontiguousarray(picture.raw[sample]))
     brightness = cv2.max(cv2.max(red, green), blue)
     darkest, level, light, brightest = _percentiles(brightness, glass, (0.5, 50, 90, 99.7))
-    if level >= _BRIGHTEST_DARK_FIELD:
+    if max(level, picture.slide.glass_level) >= _BRIGHTEST_DARK_FIELD:
         return None
     has_bare_glass = picture.slide.slides > 0 or light < _BRIGHTEST_DARK_FIELD  # else dark tissue may fill the view
     if has_bare_glass and brightest - level > 3 * (level - darkest) + _LEAST_GLOW:

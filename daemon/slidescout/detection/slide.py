@@ -9,7 +9,7 @@ import numpy as np
 from slidescout.detection.network import Model
 from slidescout.detection.outline import Outline
 from slidescout.detection.prepare import padded_size, to_finder_input, to_model_scale
-from slidescout.imaging import Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, rescale, size_of
+from slidescout.imaging import Grey, Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, rescale, size_of
 
 GLASS_BORDER_UM = 1200
 """The finder's outline is good to within this. Inside that band the finer network decides."""
@@ -21,7 +21,9 @@ _LEAST_GLASS_SHARE = 0.15  # of the core
 _UNDECIDED = (0.2, 0.8)
 _MOST_UNDECIDED_SHARE = 0.3  # of the glass
 _HINT_OF_LABEL = 0.25
-_SURELY_BARE = 0.6
+_MAY_BE_BARE = 0.3  # low, or a shadow is left in; the flattening drops what stands out from the rest
+_PLAIN_LABEL = 0.8
+_DARKEST_BARE_SHARE = 0.2
 # Glare is this much brighter than the glass; or, where that leaves no room, white and so many levels brighter.
 _LEAST_GLARE_GAIN = 1.25
 _NEARLY_WHITE = 250
@@ -34,7 +36,7 @@ class FoundSlide:
     """Each mask spans the picture, in the finder's coarse cells."""
 
     whole: Mask
-    """The slide's rectangle, or everything if that is not known."""
+    """The slide's rectangle, or everything if that is not known; less what is plainly label."""
     glass: Mask
     """With whatever lies on it. It is convex, so it takes in any clip that reaches over the slide."""
     bays: Mask
@@ -46,6 +48,8 @@ class FoundSlide:
     """With any hint of one."""
     glare: Mask
     cell_um: float
+    glass_level: float
+    """The bare glass's usual brightness; 0 if there is none."""
     slides: int
     """How many show their outline. It is 0 in a picture of glass alone."""
     width_um: float | None
@@ -55,7 +59,9 @@ class FoundSlide:
 
 
 def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
-    scores = finder_scores(finder, picture, um_per_px)
+    coarse_um_per_px = finder.info.um_per_px or um_per_px
+    coarse = to_model_scale(picture, um_per_px, coarse_um_per_px)
+    scores = finder_scores(finder, coarse, coarse_um_per_px)
     cell_um = um_per_px * picture.shape[1] / scores["glass"].shape[1]
     cell_mm2 = (cell_um / 1000) ** 2
     cores = pieces_of(above(scores["core"], 0.5))
@@ -87,19 +93,21 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
         is_sure = True
 
     border = round(GLASS_BORDER_UM / cell_um)
-    bare = above(scores["bare"], _SURELY_BARE) & glass
+    grey = cv2.cvtColor(rescale(coarse, size_of(glass)), cv2.COLOR_RGB2GRAY)
+    bare = _lit(above(scores["bare"], _MAY_BE_BARE) & glass, grey)
     surely_glass = inner(glass & ~label, border, slides)
     hull = _convex_hull(glass)
     return FoundSlide(
-        whole=whole,
+        whole=whole & ~fill_holes(above(scores["label"], _PLAIN_LABEL)),
         glass=hull,
         bays=~inner(glass, 1, 0),
         surely_glass=surely_glass,
         may_be_glass=dilate(hull, border),
         bare=bare,
         label=label,
-        glare=_confirmed_glare(above(scores["glare"], 0.5) & glass, surely_glass, bare, picture, cell_mm2),
+        glare=_confirmed_glare(above(scores["glare"], 0.5) & glass, surely_glass, bare, grey, cell_mm2),
         cell_um=cell_um,
+        glass_level=float(np.median(grey[bare])) if bare.any() else 0,
         slides=slides,
         width_um=width_um,
         is_sure=is_sure,
@@ -126,11 +134,18 @@ def _glass_of(core: Mask, glass: Mask) -> Mask:
     return fill_holes(pieces.select(pieces.count_in(core) > 0))
 
 
-def _confirmed_glare(glare: Mask, surely_glass: Mask, bare: Mask, picture: Rgb, cell_mm2: float) -> Mask:
+def _lit(bare: Mask, grey: Grey) -> Mask:
+    """The finder expects glass all along a slide, and can see it in black that software put there."""
+    if not bare.any():
+        return bare
+    is_black = grey < _DARKEST_BARE_SHARE * np.percentile(grey[bare], 95)
+    return bare & ~dilate(is_black, 1)
+
+
+def _confirmed_glare(glare: Mask, surely_glass: Mask, bare: Mask, grey: Grey, cell_mm2: float) -> Mask:
     """The finder can see glare in a picture that is merely bright all over, and in a bright corner of the holder."""
     if not (glare.any() and bare.any()):
         return glare
-    grey = cv2.cvtColor(rescale(picture, size_of(glare)), cv2.COLOR_RGB2GRAY)
     glass_level = float(np.median(grey[bare]))
     is_bright = grey > min(_LEAST_GLARE_GAIN * glass_level, max(_NEARLY_WHITE, glass_level + _LEAST_GLARE_LEVELS))
     patches = pieces_of(glare)

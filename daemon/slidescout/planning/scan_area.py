@@ -38,6 +38,8 @@ def choose_scan_area(
         near_tissue = cv2.dilate(masks.tissue.view(np.uint8), _square(grid.cells(_CRUMB_REACH_UM))).view(bool)
         is_speck &= pieces.count_in(near_tissue & masks.inner_glass) == 0
 
+    if profile.speck_mm2 and not suspicions.has_specimen:
+        is_speck = pieces.count_in(masks.tissue) == 0
     # The rims of label and holder have shadows and coloured fringes, which pass for faint tissue.
     is_fringe = is_free & (pieces.count_in(masks.inner_glass | masks.tissue) == 0)
 

@@ -24,6 +24,8 @@ _LARGEST_CRUMB_MM2 = 2.0
 _HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not be likely
 _LEAST_FRAGMENT_MM2 = 0.075
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
+_CLEAR_HINT_OF_TISSUE = 0.04  # asked of what looks like a bubble, and of crumbs that are all there is
+_LEAST_EXPECTED_MM2 = 0.15  # area times probability
 _FAINT_RIM_UM = 800  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
 _LEAST_COVERED_PIECE_MM2 = 1.0
@@ -44,6 +46,8 @@ class Suspicions(NamedTuple):
     empty_rings: Mask
     glare: Mask
     listed: Mask
+    has_specimen: bool
+    """If not, what little passes the scan's threshold is dust."""
 
     def scanned(self) -> Mask:
         return self.matter | self.under_pen | self.empty_rings | self.glare
@@ -56,7 +60,7 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_crumb = is_sizeable & (objects.area_mm2 <= _LARGEST_CRUMB_MM2)
     # The label's and the holder's rims have shadows and coloured fringes.
     is_inner = 2 * objects.pieces.count_in(masks.inner_glass) > objects.pieces.areas
-    is_doubted = objects.tissue >= _HINT_OF_TISSUE
+    is_doubted = objects.tissue >= np.where(objects.is_a("bubble"), _CLEAR_HINT_OF_TISSUE, _HINT_OF_TISSUE)
     is_in_doubt = 2 * objects.pieces.count_in(masks.in_doubt) > objects.pieces.areas
     is_unexplained = is_sizeable & ~objects.is_an_artifact()
     is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
@@ -68,9 +72,10 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
     # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
     is_fragment = is_crumb & is_inner & is_doubted & ~objects.is_a("edge") & (objects.area_mm2 >= _LEAST_FRAGMENT_MM2)
-    has_specimen = masks.grid.area_mm2(masks.tissue) >= LEAST_SUSPECT_MM2
-    if not has_specimen and objects.area_mm2[is_fragment].sum() < _LEAST_SAMPLE_OF_CRUMBS_MM2:
-        is_fragment[:] = False
+    has_specimen = _has_specimen(
+        masks, float(objects.area_mm2[is_fragment & (objects.tissue >= _CLEAR_HINT_OF_TISSUE)].sum())
+    )
+    is_fragment &= has_specimen
     is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
     near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
@@ -85,7 +90,16 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
         empty_rings=_empty_rings(masks, profile) & usable,
         glare=dilate(masks.glare, masks.grid.cells(_GLARE_HALO_UM)) & usable if masks.glare.any() else masks.glare,
         listed=objects.pieces.select(is_listed) | masks.in_doubt,
+        has_specimen=has_specimen,
     )
+
+
+def _has_specimen(masks: SlideMasks, crumbs_mm2: float) -> bool:
+    """Plain tissue, or enough that is doubtful."""
+    if masks.grid.area_mm2(masks.tissue) >= LEAST_SUSPECT_MM2 or masks.added.any():
+        return True
+    expected_mm2 = masks.scores["tissue"][masks.to_scan].sum() / 255 * masks.grid.cell_mm2
+    return bool(expected_mm2 >= _LEAST_EXPECTED_MM2 or crumbs_mm2 >= _LEAST_SAMPLE_OF_CRUMBS_MM2)
 
 
 def _visible_matter(masks: SlideMasks) -> Mask:

@@ -64,6 +64,7 @@ def _found(glass: Mask) -> FoundSlide:
         label=~glass,
         glare=np.zeros_like(glass),
         cell_um=CELL_UM,
+        glass_level=255,
         slides=1,
         width_um=None,
         is_sure=True,

@@ -133,7 +133,7 @@ def test_specks_alone_are_no_tissue():
 def test_with_no_other_tissue_a_few_doubtful_crumbs_are_dirt_and_many_are_a_sample(count, verdict):
     crumbs = discs(*((100 + 20 * number, 100, 2) for number in range(count)))
     darkness = np.dstack([64 + 100 * crumbs.astype(np.uint8)] * 3)
-    plan = plan_of({"tissue": crumbs * np.uint8(5), "dirt": crumbs, "darkness": darkness})
+    plan = plan_of({"tissue": crumbs * np.uint8(15), "dirt": crumbs, "darkness": darkness})
     assert plan.verdict == verdict and len(plan.suspects) == count
     assert covers(plan, crumbs).all() == (verdict == "review")
 

@@ -5,6 +5,7 @@ network: {kind: scout, width: 32}
 model:
   outputs: [tissue, pen, bubble, dirt, edge, not_glass]
   um_per_px: 50
+  thresholds: {scan: 0.06}
 int8: true
 batches:  # small crops are varied; large ones give the coarse levels a label's worth of context
   - {size_px: [256, 256], count: 12, weight: 5}
