@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.detection.empty_holder import EmptyHolder
 from slidescout.detection.found import CELL_UM, Detection
-from slidescout.detection.glass import cuts_through_tissue, exact_glass
+from slidescout.detection.glass import cuts_through_tissue, exact_glass, glass_for_the_mask
 from slidescout.detection.light import FLAT_GLASS
 from slidescout.detection.look import Look, look_at
 from slidescout.detection.network import Model
@@ -81,7 +81,7 @@ class Detector:
         )
         return Detection(
             scores=scores,
-            fine_tissue=look.fine_tissue_on(glass),
+            fine_tissue=look.fine_tissue_on(glass_for_the_mask(glass, slide, look, thresholds)),
             darkness=look.placed(to_network_input(look.flat_cells, FLAT_GLASS), outside=255),
             glass=glass,
             inner_glass=inner(glass, _RIM_UM / CELL_UM, slide.slides),

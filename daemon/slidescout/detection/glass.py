@@ -33,6 +33,14 @@ def exact_glass(slide: FoundSlide, look: Look, thresholds: Thresholds) -> Mask:
     return np.asarray(surely | plausible & found)
 
 
+def glass_for_the_mask(glass: Mask, slide: FoundSlide, look: Look, thresholds: Thresholds) -> Mask:
+    """An unsure finding is scanned generously, but its mask must not trace a label or a holder."""
+    if slide.is_sure:
+        return glass
+    surely = rescale_mask(slide.surely_glass, look.cells)
+    return glass & (surely | _tissue_from(surely, look, thresholds))
+
+
 def _tissue_from(glass: Mask, look: Look, thresholds: Thresholds) -> Mask:
     """The pieces that lie on that glass, wholly or in part, with their fringe."""
     pieces = pieces_of(look.placed(above(look.scores["tissue"], thresholds.firm)))

@@ -71,7 +71,8 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
     is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
     # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
-    is_fragment = is_crumb & is_inner & is_doubted & ~objects.is_a("edge") & (objects.area_mm2 >= _LEAST_FRAGMENT_MM2)
+    is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
+    is_fragment = is_crumb & is_notable & is_inner & is_doubted & ~objects.is_a("edge")
     has_specimen = _has_specimen(
         masks, float(objects.area_mm2[is_fragment & (objects.tissue >= _CLEAR_HINT_OF_TISSUE)].sum())
     )
