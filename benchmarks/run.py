@@ -11,16 +11,17 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from common import Daemon, command, median_ms, show
-from slidescout.detection.label import read_barcode
 
 from slidescout import Client, Config, Planner
 from slidescout.data.options import PlanOptions
 from slidescout.data.surface import Height
+from slidescout.detection.barcode import read_barcode
 from slidescout.exports import export
 from slidescout.files import PLAN
 from slidescout.files.encode import encode_jpeg, encode_png
@@ -31,6 +32,7 @@ from slidescout.service.watch.ledger import Ledger
 from slidescout.surface.fit import fit_surface
 from slidescout_sim.scanner.rack import Rack
 
+UM_PER_PX = 21.65
 RACK = Rack(20270)
 SLIDES = [RACK.slide(index).truth for index in range(16)]
 IMAGES = [slide.image for slide in SLIDES]
@@ -44,7 +46,7 @@ def commands(folder):
         (folder / f"{index}.jpg").write_bytes(JPEGS[index % len(JPEGS)])
 
     def plan(source):
-        command("slidescout", "plan", source, "--out", folder / "out")
+        command("slidescout", "plan", source, "--um-per-px", UM_PER_PX, "--out", folder / "out")
 
     show("`plan`, one 4 MP JPEG, from cold", median_ms(plan, [folder / f"{index}.jpg" for index in range(6)]))
     show("`plan`, 500 of them, all three outputs", 500_000 / median_ms(plan, [folder / "0.jpg", folder]), "slides/s")
@@ -56,14 +58,15 @@ def commands(folder):
 
 def library(_):
     config = Config(calibration={"px_to_um": [[0.76, 21.64, 0], [21.64, -0.76, 0]], "image_size": (3464, 1155)})
-    planner = Planner()
+    planner = Planner(Config(um_per_px=UM_PER_PX))
     turned = Planner(config)
     show("`Planner.plan`, 4 MP", median_ms(planner.plan, IMAGES))
+    show("`Planner.plan`, with no scale given", median_ms(Planner().plan, IMAGES))
     show("`Planner.plan`, camera turned and mirrored", median_ms(turned.plan, IMAGES))
     analyses = [turned.analyse(image, PlanOptions()) for image in IMAGES]
     for kind in ("mask", "overlay"):
         show(f"{kind}, encoded", median_ms(lambda analysis, kind=kind: answers.picture(analysis, kind), analyses))
-    show("barcode", median_ms(lambda i: read_barcode(IMAGES[i], analyses[i].detection), range(len(IMAGES))))
+    show("barcode", median_ms(lambda i: read_barcode(IMAGES[i], analyses[i].detection.slide), range(len(IMAGES))))
 
     def surface(analysis):
         points = [point for region in analysis.plan.regions for point in region.focus_points]
@@ -78,9 +81,9 @@ def growth(_):
     fabric = np.resize(max((slide.image[slide.tissue] for slide in SLIDES), key=len), IMAGES[0].shape)
 
     def timed(name, planner, image):
-        plan = planner.plan(image, 21.65)
+        plan = planner.plan(image, UM_PER_PX)
         counts = f"{plan.estimate.tiles:,} tiles, {len(plan.regions)} regions"
-        show(f"{name}: {counts}", median_ms(lambda image: planner.plan(image, 21.65), [image] * 6))
+        show(f"{name}: {counts}", median_ms(lambda image: planner.plan(image, UM_PER_PX), [image] * 6))
 
     for columns, rows in ((20, 5), (59, 17)):
         cores = np.zeros(fabric.shape[:2], np.uint8)
@@ -99,15 +102,16 @@ def socket(folder):
             for image in IMAGES[: 6 if megapixels > 4 else 16]
         ]
         with Daemon(folder) as daemon, Client(daemon.endpoint) as client:
-            show(f"socket, {megapixels} MP raw", median_ms(client.plan, images))
+            plan = partial(client.plan, um_per_px=UM_PER_PX * (4 / megapixels) ** 0.5)
+            show(f"socket, {megapixels} MP raw", median_ms(plan, images))
             for suffix in (".jpg", ".png", ".tif", ".bmp"):
                 files = [cv2.imencode(suffix, image[..., ::-1])[1].tobytes() for image in images]
-                show(f"socket, {megapixels} MP {suffix}", median_ms(client.plan, files))
+                show(f"socket, {megapixels} MP {suffix}", median_ms(plan, files))
             show(f"daemon's peak memory at {megapixels} MP", daemon.memory_mb("VmHWM"), "MB")
 
     def scanner(_):
         with Client(daemon.endpoint) as client:
-            return median_ms(client.plan, JPEGS)
+            return median_ms(partial(client.plan, um_per_px=UM_PER_PX), JPEGS)
 
     with Daemon(folder) as daemon, ThreadPoolExecutor(8) as pool:
         start = time.perf_counter()
