@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -159,8 +160,12 @@ def test_the_shipped_models_are_small():
 
 def test_export_keeps_the_scan_threshold_whose_plans_cost_least(tmp_path, data):
     done = run("slidescout-train", "fit", recipe(tmp_path, data, epochs=1, int8=False, scan_thresholds=[0.001, 0.2]))
-    assert "scan threshold 0.2 (chosen)" in done.stdout
-    assert Network(tmp_path / "run/model.onnx").info.thresholds.scan == 0.2
+    trials = [
+        (float(cost), float(scan)) for scan, cost in re.findall(r"threshold ([\d.]+).*?: cost ([^,]+)", done.stdout)
+    ]
+    chosen = Network(tmp_path / "run/model.onnx").info.thresholds.scan
+    assert len(trials) == 4 and len({cost for cost, _ in trials}) > 1 and chosen == min(trials)[1]
+    assert checkpoint.load(tmp_path / "run/model.onnx.pt").info.thresholds.scan == chosen
 
 
 def test_a_slide_finder_is_trained_and_runs_in_the_planner(tmp_path, data, planner, slide):

@@ -15,11 +15,13 @@ from slidescout.detection.picture_checks import Picture, check_picture
 from slidescout.detection.prepare import to_model_scale, to_network_input
 from slidescout.detection.slide import FoundSlide, find_slide, inner
 from slidescout.imaging import Mask, Rgb, above, rescale, rescale_mask, scaled_size, size_of
-from slidescout.limits import MAX_FRAME_SIDE_MM, SLIDE_WIDTH_UM
+from slidescout.limits import MAX_FRAME_MM2, MAX_FRAME_SIDE_MM, SLIDE_WIDTH_UM
 
 _PICTURE_UM = 50.0  # for a model that has no scale of its own
 _GUESSED_SIDES_UM = (30_000, 55_000, 90_000)  # a frame's short side, likeliest first
 _AGREEMENT = 0.12
+_SLACK = 1.3  # a guess may make the frame this much larger than its limit
+_WIDEST_FILLED_FRAME_UM = 36_000
 _RIM_UM = 700  # label and holder cast shadows and coloured fringes this far
 
 
@@ -36,17 +38,19 @@ class Detector:
         for short_side_um in _GUESSED_SIDES_UM:
             guess = short_side_um / min(size_of(rgb))
             # The second look is at about the right scale, where the finder is at its best, and must agree.
-            first = self._scale_by_slide(rgb, guess)
-            second = first and self._scale_by_slide(rgb, first)
-            if first and second and abs(second / first - 1) < _AGREEMENT:
+            first = _scale_of(self._find_at(rgb, guess), guess)
+            slide = self._find_at(rgb, first) if first else None
+            second = _scale_of(slide, first) if first else None
+            if not (slide and first and second) or abs(second / first - 1) > _AGREEMENT:
+                continue
+            # A square-cut section on bare glass can pass for a small slide, but it has no label.
+            fills_frame = second * min(size_of(rgb)) < _WIDEST_FILLED_FRAME_UM
+            if _fits(rgb, second) and (fills_frame or (slide.is_whole and not slide.is_label_missing)):
                 return second
         return None
 
-    def _scale_by_slide(self, rgb: Rgb, guess_um_per_px: float) -> float | None:
-        if guess_um_per_px * max(size_of(rgb)) > 1000 * MAX_FRAME_SIDE_MM:
-            return None
-        slide = find_slide(self.finder, rgb, guess_um_per_px)
-        return guess_um_per_px * SLIDE_WIDTH_UM / slide.width_um if slide.width_um and slide.is_sure else None
+    def _find_at(self, rgb: Rgb, um_per_px: float) -> FoundSlide | None:
+        return find_slide(self.finder, rgb, um_per_px) if _fits(rgb, um_per_px / _SLACK) else None
 
     def detect(self, rgb: Rgb, um_per_px: float) -> Detection:
         thresholds = self.network.info.thresholds
@@ -91,3 +95,14 @@ class Detector:
             faults=check_picture(seen),
             thresholds=thresholds,
         )
+
+
+def _scale_of(slide: FoundSlide | None, guess_um_per_px: float) -> float | None:
+    if not (slide and slide.width_um and slide.is_sure):
+        return None
+    return guess_um_per_px * SLIDE_WIDTH_UM / slide.width_um
+
+
+def _fits(rgb: Rgb, um_per_px: float) -> bool:
+    width_mm, height_mm = (side * um_per_px / 1000 for side in size_of(rgb))
+    return max(width_mm, height_mm) <= MAX_FRAME_SIDE_MM and width_mm * height_mm <= MAX_FRAME_MM2

@@ -54,6 +54,7 @@ class FoundSlide:
     """How many show their outline. It is 0 in a picture of glass alone."""
     width_um: float | None
     is_sure: bool
+    is_whole: bool
     is_label_missing: bool
     """A whole slide is in view, and no label: it may have been taken for glass."""
 
@@ -70,7 +71,7 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
     everywhere = whole = np.ones_like(label)
     slides = 0
     width_um = None
-    is_label_missing = False
+    is_whole = is_label_missing = False
 
     if largest_mm2 >= _LEAST_CORE_MM2:
         core = cores.labels == cores.areas.argmax() + 1
@@ -82,7 +83,8 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
         allowed = whole & ~label_end.found
         glass = _glass_of(core, above(scores["glass"], 0.5) & allowed)
         label |= label_end.possible & whole
-        is_label_missing = outline.is_whole and not label_end.possible.any()
+        is_whole = outline.is_whole
+        is_label_missing = is_whole and not label_end.possible.any()
         is_sure = _is_decided(scores["glass"], glass, core & allowed)
     elif np.count_nonzero(above(scores["label"], 0.5)) * cell_mm2 >= _LEAST_LABEL_MM2:
         glass = fill_holes(above(scores["glass"], 0.5))
@@ -111,6 +113,7 @@ def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
         slides=slides,
         width_um=width_um,
         is_sure=is_sure,
+        is_whole=is_whole,
         is_label_missing=is_label_missing,
     )
 

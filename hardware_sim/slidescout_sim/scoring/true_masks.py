@@ -68,5 +68,6 @@ def _found(glass: Mask) -> FoundSlide:
         slides=1,
         width_um=None,
         is_sure=True,
+        is_whole=True,
         is_label_missing=False,
     )

@@ -5,10 +5,11 @@ import pytest
 import zxingcpp
 
 from drawn import BARCODE, UM_PER_PX, ordinary_slide, photographed
-from helpers import blanks_of, codes, lost_pieces, points_of, tiles_of
+from helpers import blanks_of, codes, lost_pieces, points_of, small_png, tiles_of
 from slidescout import Planner
 from slidescout.data import Artifact, PlanOptions
 from slidescout.detection import Detector
+from slidescout.files import decode
 from slidescout.imaging import dilate, erode, rescale_labels
 from slidescout.results.overlay import FOOTER_PX, HIDDEN, draw_overlay
 from slidescout_sim.render.canvas import Part
@@ -104,3 +105,8 @@ def test_ordinarily_dusty_empty_slides_have_no_tissue_but_for_the_odd_review(pla
     slides = (photographed(ordinary_slide(seed, with_tissue=False)) for seed in range(10))
     verdicts = [planner.plan(slide.image, UM_PER_PX).verdict for slide in slides]
     assert verdicts.count("no_tissue") >= 8 and "ok" not in verdicts
+
+
+def test_with_no_scale_a_square_cut_section_is_not_taken_for_a_slide(planner):
+    scales = [planner.plan(decode(small_png(seed))).px_to_um[0][0] for seed in range(150)]
+    assert max(scales) < 1.5 * 250
