@@ -160,7 +160,10 @@ class Planner:
         left_out += list_unreached(unreached, masks, profile)
         focus = choose_focus(masks, pieces, scan & ~unreached, specimens.kind, context)
         blanks = choose_blank(masks, scan, rgb, pixel_map, context)
-        regions = describe_regions(tiles, focus, pieces, masks.grid, scanner)
+        shown = (
+            pieces.within(masks.tissue) if focus.points else pieces
+        )  # with no focus point, suspects are all there is
+        regions = describe_regions(tiles, focus, shown, masks.grid, scanner)
 
         wants_barcode = self.config.barcode if options.barcode is None else options.barcode
         barcode, barcode_notes = _barcode(rgb, detection) if wants_barcode else (None, [])

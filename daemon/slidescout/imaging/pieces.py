@@ -33,6 +33,10 @@ class Pieces(NamedTuple):
         by_label = np.concatenate([[False], chosen])
         return np.asarray(by_label.take(self.labels))
 
+    def within(self, mask: Mask) -> "Pieces":
+        """With labels only where the mask is. The numbers, boxes and areas stay those of the whole pieces."""
+        return self._replace(labels=self.labels * mask)
+
     def count_in(self, mask: Mask) -> Indices:
         """How many pixels of each piece lie in another mask."""
         by_label = np.bincount(self.labels[mask], minlength=len(self.areas) + 1)

@@ -72,7 +72,7 @@ def find_tile_heights(tiles: Sites, heights: Screened, scanner: Scanner) -> Tile
     placed = _place(tiles, trusted)
     surface = predict(trusted, trusted_um, placed.tiles)
 
-    supported_um = _supported_um(surface, trusted_um)
+    supported_um = _supported_um(surface, trusted_um, is_guess=tiles.piece == NO_PIECE)
     z_um = supported_um.clip(*scanner.z_limits_um)
 
     step = _step_beside(placed, heights)
@@ -86,13 +86,14 @@ def find_tile_heights(tiles: Sites, heights: Screened, scanner: Scanner) -> Tile
     return TileHeights(z_um, uncertainty_um, conflict_um, need_um, beyond_travel=z_um != supported_um)
 
 
-def _supported_um(surface: Prediction, trusted_um: Floats) -> Floats:
+def _supported_um(surface: Prediction, trusted_um: Floats, is_guess: Mask) -> Floats:
     """The surface, held within reach of the heights."""
     lowest_um = trusted_um.min()
     highest_um = trusted_um.max()
     # A far crumb's height is a guess, and one that is nearer to the heights by less than its deviation is as good.
+    # Nor is a tile that shows no plain tissue worth going further for.
     near_um = surface.z_um.clip(lowest_um - FAR_BEYOND_UM + _ROUNDING_UM, highest_um + FAR_BEYOND_UM - _ROUNDING_UM)
-    z_um = np.where(np.abs(near_um - surface.z_um) <= surface.deviation_um, near_um, surface.z_um)
+    z_um = np.where(is_guess | (np.abs(near_um - surface.z_um) <= surface.deviation_um), near_um, surface.z_um)
 
     confirming = max(0, len(trusted_um) + 1 - LEAST_TO_CHECK)
     reach_um = min(_LEAST_EXTRAPOLATION_UM + confirming * _EXTRAPOLATION_PER_HEIGHT_UM, _MOST_EXTRAPOLATION_UM)

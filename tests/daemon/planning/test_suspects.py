@@ -183,3 +183,8 @@ def test_adding_tissue_never_takes_other_tissue_or_a_suspect_out_of_the_scan(thi
             inside = cv2.erode(cv2.fillPoly(np.zeros(SHAPE, np.uint8), [outline, *holes], 1), np.ones((5, 5)))
             meant |= inside.view(bool) & ((masks["tissue"] > 0) | (masks["darkness"][..., 1] > 64))
     assert covers(after, meant)[covers(before, meant)].all()
+
+
+def test_a_suspects_tiles_show_no_piece_so_that_the_focus_surface_need_not_vouch_for_them():
+    section, suspect = plan_of({"tissue": faint(discs((450, 30, 5)), 0.2)}).regions
+    assert set(section.tile_pieces) - {None} and set(suspect.tile_pieces) == {None}
