@@ -104,11 +104,11 @@ class Grid:
         count = float(self.size[axis])
         return Spans(first.clip(0.0, count).astype(np.intp), after.clip(0.0, count).astype(np.intp))
 
-    def carry(self, values: Array) -> Array:
+    def resample(self, values: Array) -> Array:
         """Resample a picture from the detection's cells."""
         return self._resampled(values, cv2.BORDER_REPLICATE)
 
-    def carry_mask(self, mask: Mask, outside: bool = False) -> Mask:
+    def resample_mask(self, mask: Mask, outside: bool = False) -> Mask:
         """Resample a mask. It can only grow, so nothing is lost between cells."""
         if self.from_image is None and self.sources is None:
             return mask

@@ -81,33 +81,33 @@ def cut_masks(
     added, excluded = corrected.on_cells() if corrected else (nowhere, nowhere)
 
     def strictly(mask: Mask) -> Mask:
-        """Carried over so that it can only shrink."""
-        return ~grid.carry_mask(~mask, outside=True)
+        """Resampled so that it can only shrink."""
+        return ~grid.resample_mask(~mask, outside=True)
 
     def as_corrected(mask: Mask) -> Mask:
-        return grid.carry_mask(mask & ~excluded | added if corrected else mask)
+        return grid.resample_mask(mask & ~excluded | added if corrected else mask)
 
     # A higher sensitivity takes in fainter tissue, not more dirt.
     to_scan = above(tissue, min(thresholds.scan / sensitivity, thresholds.mask))
     if sensitivity > 1:
         to_scan &= ~above(any_artifact, thresholds.artifact) | above(tissue, thresholds.scan)
-    darkness = grid.carry(detection.darkness)
+    darkness = grid.resample(detection.darkness)
     glass = strictly(detection.glass)
     return SlideMasks(
         grid=grid,
-        scores={name: grid.carry(plane) for name, plane in scores.items()},
+        scores={name: grid.resample(plane) for name, plane in scores.items()},
         tissue=as_corrected(above(tissue, thresholds.mask)),
         to_scan=as_corrected(to_scan),
         in_doubt=as_corrected(to_scan | above(tissue, thresholds.scan / _POSSIBLE_FACTOR)),
         focusable=strictly(above(tissue, thresholds.firm) & ~excluded),
-        artifacts={kind: grid.carry_mask(above(scores[kind], thresholds.artifact)) for kind in kinds},
-        avoid=grid.carry_mask(above(any_artifact, thresholds.avoid) | detection.glare) | ~glass,
+        artifacts={kind: grid.resample_mask(above(scores[kind], thresholds.artifact)) for kind in kinds},
+        avoid=grid.resample_mask(above(any_artifact, thresholds.avoid) | detection.glare) | ~glass,
         glass=glass,
         inner_glass=strictly(detection.inner_glass),
-        glare=grid.carry_mask(detection.glare),
+        glare=grid.resample_mask(detection.glare),
         darkness=darkness,
         grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),
-        added=grid.carry_mask(added),
+        added=grid.resample_mask(added),
         excluded=strictly(excluded),
         dismissed=strictly(to_scan & excluded),
     )
