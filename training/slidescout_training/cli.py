@@ -1,27 +1,19 @@
 """The `slidescout-train` command. Each command imports what it needs, so `--help` works without the extra."""
 
-import importlib.util
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from slidescout.cli import complain, make_app, progress_bar, reporting_errors
-from slidescout.errors import BadSettings, SlideScoutError, printable
+from slidescout.cli import make_app, progress_bar, reporting_errors
+from slidescout.errors import printable
+from slidescout_training.commands.common import Scale, Seed, need_extra
+from slidescout_training.commands.draft import draft
+from slidescout_training.commands.patches import patches
 
 app = make_app("Train SlideScout on a lab's own slides.")
 
 Data = Annotated[Path, Argument(help="A folder of labelled slides.")]
-Scale = Annotated[float | None, Option(min=0.5, max=1000, help="The scale, where no manifest gives it.")]
-Seed = Annotated[int, Option(min=0)]
-
-_EXTRA = ("torch", "onnx", "tifffile", "imagecodecs", "psdtags", "perlin_noise", "openslide", "shapely", "matplotlib")
-
-
-def _need_extra() -> None:
-    if missing := [name for name in _EXTRA if not importlib.util.find_spec(name)]:
-        remedy = "in SlideScout's checkout, run pip install '.[train]'"
-        raise SlideScoutError(f"training needs the 'train' extra ({missing[0]} is missing): {remedy}")
 
 
 def _in_a_line(figures: dict[str, float]) -> str:
@@ -42,7 +34,7 @@ def fit(
     seed: Annotated[int | None, Option(min=0, help="Another seed draws other scenes.", show_default="0")] = None,
 ) -> None:
     """Train a model, and export the best epoch as OUT/model.onnx."""
-    _need_extra()
+    need_extra()
     from slidescout_training.fitting.run import Run, ranks
     from slidescout_training.recipe import load_recipe
 
@@ -74,7 +66,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's best weights as ONNX with their metadata, once it agrees with torch."""
-    _need_extra()
+    need_extra()
     from slidescout_training.fitting.run_folder import export_run
 
     out = out or run / "model.onnx"
@@ -100,7 +92,7 @@ def evaluate(
     json: Annotated[Path | None, Option(help="Also write the figures here.")] = None,
 ) -> None:
     """Print sensitivity, precision, F1, IoU and good focus points by category. A test split is used if there is one."""
-    _need_extra()
+    need_extra()
     from pydantic_core import to_json
 
     from slidescout import Config, Planner
@@ -121,37 +113,6 @@ def evaluate(
 
 @app.command()
 @reporting_errors
-def draft(
-    images: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...")],
-    out: Annotated[Path, Option(help="Folder for the TIFFs. One that is already there is never replaced.")],
-    model: Annotated[Path | None, Option(help="An ONNX file.", show_default="the shipped model")] = None,
-    um_per_px: Scale = None,
-    artifacts: Annotated[bool, Option("--artifacts", help="Add a layer for each kind of artifact.")] = False,
-) -> None:
-    """Write each preview with the model's mask as a layered TIFF, to correct in Krita."""
-    _need_extra()
-    from slidescout import Config, Planner
-    from slidescout.files import read_preview, write_whole
-    from slidescout.results import find_images
-    from slidescout_training.data.draft import draft
-
-    planner = Planner(Config(model=model))
-    failed = False
-    out.mkdir(parents=True, exist_ok=True)
-    for image in find_images(images):
-        try:
-            if (tiff := out / f"{image.stem}.tif").exists():
-                raise BadSettings(f"{tiff} exists, and may hold corrections, so it was left alone")
-            write_whole(tiff, draft(planner, read_preview(image), um_per_px, artifacts))
-            print(printable(tiff))
-        except (SlideScoutError, OSError) as error:
-            failed = True
-            complain(f"{image}: {error}")
-    raise Exit(failed)
-
-
-@app.command()
-@reporting_errors
 def overlays(
     data: Data,
     out: Annotated[Path, Option(help="The JPEG to write.")],
@@ -161,7 +122,7 @@ def overlays(
     um_per_px: Scale = None,
 ) -> None:
     """Draw a contact sheet of training slides with overlays cut from the same folder."""
-    _need_extra()
+    need_extra()
     from slidescout.files import write_whole
     from slidescout_training.overlays.sheet import overlay_sheet
 
@@ -171,41 +132,5 @@ def overlays(
     print(f"bank: {', '.join(f'{number} {kind}' for kind, number in stock.items())}; written to {printable(out)}")
 
 
-@app.command()
-@reporting_errors
-def patches(
-    slides: Annotated[list[Path], Argument(metavar="SLIDE...", help="Annotations are found beside each.")],
-    out: Annotated[Path, Option(help="Folder for the patches, index.csv and sheet.jpg.")],
-    count: Annotated[int, Option(min=1)] = 64,
-    size: Annotated[int, Option(min=1, max=8192, help="In pixels of the level that is read.")] = 256,
-    min_score: Annotated[float, Option(min=0, max=1, help="The least share of a patch inside its annotation.")] = 0.5,
-    seed: Seed = 0,
-    level: Annotated[int, Option(min=0, max=20)] = 0,
-    weight: Annotated[
-        list[str] | None, Option(metavar="CLASS=N", help="Draw only the classes named, by weight.")
-    ] = None,
-    background: Annotated[bool, Option("--background", help="Add a class for unannotated tissue.")] = False,
-    keep_glass: Annotated[bool, Option("--keep-glass", help="Do without the k-means background mask.")] = False,
-) -> None:
-    """Write the patches that PatchSampler draws."""
-    _need_extra()
-    from slidescout_training.patches.dump import dump_patches
-    from slidescout_training.patches.sampler import PatchSampler
-
-    try:
-        weights = {name: float(value) for name, value in (one.rsplit("=", 1) for one in weight)} if weight else None
-    except ValueError:
-        raise BadSettings("--weight must look like Tumor=2") from None
-    sampler = PatchSampler(
-        slides,
-        size,
-        epoch_size=count,
-        min_score=min_score,
-        seed=seed,
-        level=level,
-        weights=weights,
-        exclude_glass=not keep_glass,
-        background=background,
-    )
-    drawn = dump_patches(sampler, out)
-    print(printable(f"{', '.join(f'{number} {label}' for label, number in drawn.items())}; written to {out}"))
+app.command()(draft)
+app.command()(patches)
