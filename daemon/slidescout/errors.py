@@ -43,6 +43,10 @@ def error_for(code: str, message: str) -> SlideScoutError:
     return kinds.get(code, SlideScoutError)(message)
 
 
+def missing_extra(purpose: str, extra: str) -> BadSettings:
+    return BadSettings(f"{purpose} needs the {extra} extra: pip install 'slidescout[{extra}]'")
+
+
 def describe(error: Exception) -> str:
     """The cause in words, with the file if the system names one."""
     if isinstance(error, OSError) and error.strerror:

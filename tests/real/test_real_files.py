@@ -66,14 +66,17 @@ def test_padded_jpegs_give_the_reference_within_their_loss(data, reference, name
     [
         ("odd-files/damaged-hole.jpg", "damaged"),
         ("odd-files/stalled-copy.bmp", "has not been written"),
-        ("odd-files/bounds.scn", "whole-slide"),
-        ("wsi/CMU-1-Small-Region.svs", "whole-slide"),
-        ("wsi/tcga-cr-7395-01a-01-ts1.svs", "whole-slide"),
+        ("odd-files/bounds.scn", "no macro"),
+        ("wsi/tcga-cr-7395-01a-01-ts1.svs", "no macro"),
     ],
 )
 def test_what_is_no_whole_preview_is_refused(data, name, cause):
     with pytest.raises(BadImage, match=cause):
         read_preview(data / name)
+
+
+def test_a_real_whole_slide_file_gives_its_macro(data):
+    assert read_preview(data / "wsi/CMU-1-Small-Region.svs").shape == (431, 1280, 3)
 
 
 def test_a_deep_frame_with_the_lamp_off_is_a_bad_preview(data, planner):

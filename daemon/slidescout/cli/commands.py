@@ -26,7 +26,7 @@ _RELOAD_TIMEOUT_SECONDS = 30  # it waits its turn, and then loads a model
 @app.command()
 @reporting_errors
 def plan(
-    inputs: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...", help="PNG, JPEG, TIFF or BMP previews.")],
+    inputs: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...", help="Previews, or whole-slide files.")],
     out: Annotated[Path, Option(help="Folder for the plan, mask and overlay of each.")],
     config: ConfigFile = None,
     um_per_px: Annotated[float | None, Option(help="The scale. Without it, the short side is taken as 25 mm.")] = None,

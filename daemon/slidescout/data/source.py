@@ -10,7 +10,7 @@ class Source(Record):
     size: int
     """In bytes."""
     sha256: str | None
-    """Of the file's bytes, in lower-case hex. Null only in the error for a file that was not read."""
+    """Of the file's bytes, in lower-case hex. Null for a file that was not read whole, such as a whole-slide file."""
 
     @classmethod
     def of(cls, content: bytes) -> Self:

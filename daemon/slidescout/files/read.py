@@ -6,29 +6,33 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from slidescout.errors import SlideScoutError
-from slidescout.files import tiff
 from slidescout.files.decode import check_bytes, decode, decode_samples
 from slidescout.files.depth import guess_depth
+from slidescout.files.encode import encode_png
 from slidescout.files.pixels import to_rgb8
-from slidescout.files.refusals import whole_slide
-from slidescout.files.whole_slide import SUFFIXES as WHOLE_SLIDE_SUFFIXES
+from slidescout.files.slide_file import is_slide_file, read_macro
 from slidescout.imaging.types import Rgb
 
 
 def read_preview(path: str | os.PathLike[str], bits: int | None = None) -> Rgb:
-    """A PNG, JPEG, TIFF or BMP file as 8-bit RGB. `bits` is as the setting `camera.bits`."""
-    return decode(read_encoded(path), bits)
+    """A PNG, JPEG, TIFF or BMP file, or a whole-slide file's macro, as 8-bit RGB. `bits` is as `camera.bits`."""
+    path = Path(path)
+    if is_slide_file(path):
+        return read_macro(path)
+    return decode(_image_bytes(path), bits)
 
 
 def read_encoded(path: str | os.PathLike[str]) -> bytes:
-    """A preview's bytes. A whole-slide file, or one past the limit, is refused before it is read."""
+    """What `decode` takes: an image file's own bytes, or a whole-slide file's macro as PNG."""
     path = Path(path)
+    if is_slide_file(path):
+        return encode_png(read_macro(path))
+    return _image_bytes(path)
+
+
+def _image_bytes(path: Path) -> bytes:
+    """A file past the limit is refused before it is read."""
     with path.open("rb") as file:
-        if path.suffix.lower() in WHOLE_SLIDE_SUFFIXES:
-            raise whole_slide()
-        if file.seekable() and file.peek().startswith(tiff.SIGNATURES):
-            tiff.refuse_whole_slide(file)
-            file.seek(0)
         check_bytes(os.fstat(file.fileno()).st_size)
         return file.read()
 

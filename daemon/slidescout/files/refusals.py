@@ -21,4 +21,11 @@ def unfinished(kind: str) -> BadImage:
 
 
 def whole_slide() -> BadImage:
-    return BadImage("this is a whole-slide file, not a preview: give the photo of the glass slide (its 'macro' image)")
+    return BadImage(
+        "this is a whole-slide file, not a preview: give its path to 'slidescout plan' or to read_preview, "
+        "which take its macro image"
+    )
+
+
+def no_macro() -> BadImage:
+    return BadImage("this whole-slide file holds no macro image, the photo of the glass slide")

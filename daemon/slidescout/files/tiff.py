@@ -24,8 +24,11 @@ SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 def read_samples(data: bytes) -> Array:
     tail = ZeroTail(data)
-    with _opened(io.BytesIO(data)) as tiff:
-        pages = preview_pages(tiff, _pages_of_a_preview(tiff))
+    with opened(io.BytesIO(data)) as tiff:
+        all_pages = list_pages(tiff)
+        if is_whole_slide(all_pages):
+            raise whole_slide()
+        pages = preview_pages(tiff, all_pages)
         for page in pages:
             check_page(page, data, tail)
         samples = grey_or_rgb(pages)
@@ -37,14 +40,15 @@ def read_samples(data: bytes) -> Array:
     return samples
 
 
-def refuse_whole_slide(file: BinaryIO) -> None:
-    """Reads only the headers, so a file of gigabytes is refused at once."""
-    with _opened(file) as tiff:
-        _pages_of_a_preview(tiff)
+def holds_whole_slide(file: BinaryIO) -> bool:
+    """Reads only the headers, so a file of gigabytes is known at once."""
+    with opened(file) as tiff:
+        return is_whole_slide(list_pages(tiff))
 
 
 @contextmanager
-def _opened(file: BinaryIO) -> Iterator[TiffFile]:
+def opened(file: BinaryIO) -> Iterator[TiffFile]:
+    """Whatever goes wrong inside is reported as damage."""
     try:
         # Left to itself, tifffile walks every page of these kinds as it opens them.
         with TiffFile(file, name="preview", is_lsm=False, is_ndpi=False, is_scanimage=False) as tiff:
@@ -55,13 +59,6 @@ def _opened(file: BinaryIO) -> Iterator[TiffFile]:
         if isinstance(error, OSError) and error.errno != errno.EINVAL:  # the disk's fault, not a wild offset's
             raise
         raise damaged("TIFF", error) from None
-
-
-def _pages_of_a_preview(tiff: TiffFile) -> list[TiffPage]:
-    pages = list_pages(tiff)
-    if is_whole_slide(pages):
-        raise whole_slide()
-    return pages
 
 
 def _mark_zeroed_pixels(zeroed: Mask, page: TiffPage, tail: ZeroTail) -> None:

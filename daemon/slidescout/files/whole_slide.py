@@ -4,9 +4,6 @@ from tifffile import RESUNIT, TiffPage
 
 from slidescout.files.tiff_pages import is_macro, is_smaller_copy
 
-SUFFIXES = (".mrxs", ".ndpi", ".vms", ".vmu", ".vsi", ".czi", ".isyntax", ".svslide")
-"""Of the kinds that are no standard TIFF. A `.mrxs` file is itself a JPEG thumbnail."""
-
 _COARSEST_SCAN_UM_PER_PX = 3  # a 4x objective; previews have 10 or more
 _UM_PER_UNIT = {RESUNIT.INCH: 25_400, RESUNIT.CENTIMETER: 10_000, RESUNIT.MILLIMETER: 1000, RESUNIT.MICROMETER: 1}
 

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from slidescout.data.record import Record, validated
 from slidescout.errors import BadSettings
-from slidescout.files.names import is_input
+from slidescout.files.names import is_image
 from slidescout.files.text import read_table
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 
@@ -55,7 +55,7 @@ def find_entries(folder: Path) -> list[Entry]:
         raise BadSettings(f"the data folder {folder} does not exist")
     if (folder / MANIFEST).exists():
         return read_manifest(folder)
-    images = sorted(path for path in folder.iterdir() if is_input(path.name))
+    images = sorted(path for path in folder.iterdir() if is_image(path.name))
     if not images:
         raise BadSettings(f"{folder} holds no {MANIFEST} and no images")
     return [Entry(file=path, case=path.name) for path in images]

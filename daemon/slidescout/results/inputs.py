@@ -19,5 +19,5 @@ def find_images(inputs: Sequence[Path]) -> list[Path]:
 def _images_in(folder: Path) -> list[Path]:
     images = [path for path in folder.iterdir() if is_input(path.name) and not path.is_dir()]
     if not images:
-        raise BadRequest(f"{folder} holds no PNG, JPEG, TIFF or BMP file")
+        raise BadRequest(f"{folder} holds no PNG, JPEG, TIFF or BMP file, and no whole-slide file")
     return sorted(images)

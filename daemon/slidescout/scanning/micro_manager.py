@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from slidescout.data.record import Point
-from slidescout.errors import BadSettings
+from slidescout.errors import BadSettings, missing_extra
 from slidescout.imaging.types import Array
 from slidescout.limits import MAX_FRAME_SIDE_MM
 from slidescout.scanning.camera_frame import CameraMounting
@@ -48,7 +48,7 @@ def _core_for(mm_config: Path) -> "CMMCorePlus":
         from pymmcore_plus import CMMCorePlus
         from pymmcore_plus.experimental.unicore import UniMMCore
     except ImportError:
-        raise BadSettings("Micro-Manager needs the scan extra: pip install 'slidescout[scan]'") from None
+        raise missing_extra("Micro-Manager", "scan") from None
     return UniMMCore() if _PYTHON_DEVICE in mm_config.read_bytes() else CMMCorePlus()
 
 

@@ -7,8 +7,7 @@ from PIL import Image
 
 from picture_files import GREY, GREY_AS_RGB, RGB, by_pillow, deep, planes, tiff, tiff_of_pages, with_tags
 from slidescout.errors import BadImage, TooLarge
-from slidescout.files import decode, read_preview
-from slidescout.limits import MAX_IMAGE_BYTES
+from slidescout.files import decode
 
 LARGE = np.repeat(np.repeat(RGB, 2, axis=0), 2, axis=1)
 TILED = {"tile": (64, 64)}
@@ -154,20 +153,6 @@ WHOLE_SLIDES = {
 def test_a_whole_slide_files_top_level_is_no_preview(kind):
     with pytest.raises(BadImage, match="whole-slide file"):
         decode(WHOLE_SLIDES[kind])
-
-
-def test_a_whole_slide_file_is_known_without_being_read(tmp_path):
-    with (tmp_path / "slide.svs").open("wb") as file:
-        file.write(WHOLE_SLIDES["Aperio"])
-        file.truncate(2 * MAX_IMAGE_BYTES)
-    with pytest.raises(BadImage, match="whole-slide file"):
-        read_preview(tmp_path / "slide.svs")
-
-
-def test_a_mirax_file_is_not_taken_for_the_jpeg_that_it_is(tmp_path):
-    (tmp_path / "slide.mrxs").write_bytes(by_pillow(RGB, "JPEG"))
-    with pytest.raises(BadImage, match="whole-slide file"):
-        read_preview(tmp_path / "slide.mrxs")
 
 
 @pytest.mark.parametrize(

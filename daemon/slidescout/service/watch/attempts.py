@@ -11,6 +11,8 @@ from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Plan
 from slidescout.data.source import Source
 from slidescout.errors import BadImage, SlideScoutError
+from slidescout.files.read import read_encoded
+from slidescout.files.slide_file import is_slide_file
 from slidescout.results import answers
 from slidescout.service.failures import failure_of
 from slidescout.service.slides import plan_file
@@ -126,6 +128,8 @@ class _Attempt:
 
     def _read_and(self, answer: Callable[[bytes], Result]) -> Result:
         try:
+            if is_slide_file(self._path):  # of gigabytes, so it is not hashed, nor searched for gaps
+                return self._unfinished() if self._has_writer else answer(read_encoded(self._path))
             content = inputs.read_input(self._path)
             self.source = Source.of(content)
             return answer(content)
