@@ -16,6 +16,7 @@ MAX_TRAY_SIDE_MM = 275
 MAX_SLOTS = 64
 MAX_COORDINATE = 1e7  # either way, in micrometres or pixels
 MAX_TILES = 1_000_000
+MAX_CORRECTIONS = 1_000
 MAX_POLYGON_POINTS = 100_000
 MAX_FOCUS_POINTS = 2_000
 MAX_SURFACE_PAIRS = 10**8  # tiles times measured heights

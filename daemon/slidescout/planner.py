@@ -1,5 +1,6 @@
 """The whole method: a preview in, a scan plan out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import xxhash
 
 from slidescout.calibration.frame import Frame, frame_for
+from slidescout.data.corrections import AnyCorrection
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Barcode, Hashes, Plan
 from slidescout.data.reasons import Reason, ReasonCode, summed_up, verdict_of
@@ -27,9 +29,10 @@ from slidescout.planning.doubts import find_doubts
 from slidescout.planning.estimate import estimate
 from slidescout.planning.focus import choose_focus
 from slidescout.planning.masks import cut_masks
+from slidescout.planning.operator_focus import FocusGround, correct_focus
 from slidescout.planning.regions import describe_regions
 from slidescout.planning.scan_area import choose_scan_area, list_artifacts, list_unreached
-from slidescout.planning.slots import check_slot, without_glass
+from slidescout.planning.slots import as_empty_slot, check_slot, is_empty_slot, without_glass
 from slidescout.planning.specimen import classify
 from slidescout.planning.stage_limits import out_of_reach
 from slidescout.planning.suspect_records import describe_suspects
@@ -41,14 +44,45 @@ from slidescout.settings.holder import Slot
 
 
 @dataclass(frozen=True)
+class Sighting:
+    """What was seen of one slide. It can be planned again and again, with no network."""
+
+    rgb: Rgb
+    """The slide's own part of the preview, at full resolution."""
+    detection: Detection
+    slot: Slot | None
+    is_empty_slot: bool
+    image_size: Size
+    """Of the whole preview."""
+    frame: Frame
+    image_digest: str
+    model_sha256: str
+
+    @property
+    def box(self) -> PixelBox:
+        """The part of the preview that `rgb` and `detection` span."""
+        return self.slot.box if self.slot else PixelBox.whole(self.image_size)
+
+    def draw(self, corrections: Sequence[AnyCorrection]) -> Corrected | None:
+        cells = size_of(self.detection.glass)
+        return draw_corrections(corrections, cells, self.box, self.image_size, self.frame.pixel_map)
+
+
+@dataclass(frozen=True)
 class Analysis:
-    """A plan, with what its mask and its picture are made from."""
+    """A plan, with what it was made from."""
 
     plan: Plan
-    detection: Detection
+    sighting: Sighting
     corrected: Corrected | None
-    box: PixelBox
-    """The part of the preview that the other two span: a slot's box, or all of it."""
+
+    @property
+    def detection(self) -> Detection:
+        return self.sighting.detection
+
+    @property
+    def box(self) -> PixelBox:
+        return self.sighting.box
 
     def mask(self) -> Grey:
         """Tissue, 0 or 255, at the preview's size, with the operator's corrections."""
@@ -125,25 +159,41 @@ class Planner:
             frame = frame.shifted(self.config.objective(options.objective).offset_um)
         preview = _Preview(rgb, frame, _digest(rgb))
         if not slots:
-            return [self._analyse_slide(preview, None, options)]
-        return [self._analyse_slide(preview, slot, options) for slot in slots]
+            return [self.plan_sighting(self._sight(preview, None), options)]
+        return [self.plan_sighting(self._sight(preview, slot), options) for slot in slots]
 
-    def _analyse_slide(self, preview: _Preview, slot: Slot | None, options: PlanOptions) -> Analysis:
-        """The method. It sees only the slot's own pixels."""
-        frame = preview.frame
-        size = size_of(preview.rgb)
-        box = slot.box if slot else PixelBox.whole(size)
-        rgb = preview.rgb[box.window]
+    def _sight(self, preview: _Preview, slot: Slot | None) -> Sighting:
+        """The networks see only the slot's own pixels."""
+        rgb = preview.rgb[slot.box.window] if slot else preview.rgb
+        detector = self._slot_detectors[slot] if slot else self.detector
+        detection = detector.detect(rgb, preview.frame.um_per_px)
+        return Sighting(
+            rgb=rgb,
+            detection=check_slot(detection, slot, preview.rgb) if slot else detection,
+            slot=slot,
+            is_empty_slot=slot is not None and is_empty_slot(detection, self.config.slots(), preview.rgb),
+            image_size=size_of(preview.rgb),
+            frame=preview.frame,
+            image_digest=preview.digest,
+            model_sha256=self.detector.network.sha256,
+        )
+
+    def plan_sighting(self, sighting: Sighting, options: PlanOptions) -> Analysis:
+        """The method, from what was seen on. The scale, the slot and the objective's offset are the sighting's."""
+        frame = sighting.frame
+        slot = sighting.slot
+        box = sighting.box
+        rgb = sighting.rgb
         pixel_map = frame.pixel_map.after(box.to_picture)
         scanner = self.config.scanner_with(options.objective)
         profile = self.config.profile(options.profile)
         context = PlanContext(profile, scanner, frame.error_um)
 
-        detector = self._slot_detectors[slot] if slot else self.detector
-        detection = detector.detect(rgb, frame.um_per_px)
-        corrected = draw_corrections(options.corrections, size_of(detection.glass), box, size)
-        if slot:
-            detection = check_slot(detection, corrected, slot, self.config.slots(), preview.rgb)
+        detection = sighting.detection
+        corrected = sighting.draw(options.corrections)
+        operator_sees_tissue = corrected is not None and corrected.added.any()
+        if slot and sighting.is_empty_slot and not operator_sees_tissue:
+            detection = as_empty_slot(detection, slot)
         masks = cut_masks(detection, box.size, pixel_map, profile.sensitivity, corrected)
         if verdict_of(detection.faults) == "bad_preview":
             masks = masks.blinded()
@@ -159,10 +209,11 @@ class Planner:
         unreached = out_of_reach(scan, tiles.centres_um, masks.grid, scanner)
         left_out += list_unreached(unreached, masks, profile)
         focus = choose_focus(masks, pieces, scan & ~unreached, specimens.kind, context)
+        ground = FocusGround(masks, scan, pieces, scanner)
+        focus, refusals = correct_focus(focus, options.corrections, ground, frame.pixel_map)
         blanks = choose_blank(masks, scan, rgb, pixel_map, context)
-        shown = (
-            pieces.within(masks.tissue) if focus.points else pieces
-        )  # with no focus point, suspects are all there is
+        # With no focus point, suspects are all there is.
+        shown = pieces.within(masks.tissue) if focus.points else pieces
         regions = describe_regions(tiles, focus, shown, masks.grid, scanner)
 
         wants_barcode = self.config.barcode if options.barcode is None else options.barcode
@@ -172,12 +223,12 @@ class Planner:
         plan = Plan(
             slot=slot.name if slot else None,
             verdict=verdict_of(reasons),
-            reasons=reasons + frame.notes + barcode_notes,
+            reasons=reasons + refusals + frame.notes + barcode_notes,
             frame=frame.name,
             px_to_um=frame.pixel_map.px_to_um.tolist(),
             lens=frame.pixel_map.lens,
             scale_assumed=bool(frame.notes),
-            image_size=size,
+            image_size=sighting.image_size,
             field_um=scanner.field_um,
             overlap=scanner.overlap,
             objective=options.objective,
@@ -191,18 +242,18 @@ class Planner:
             left_out=left_out,
             barcode=barcode,
             estimate=estimate(tiles, focus, scanner),
-            hashes=self._hashes(preview, slot, options, wants_barcode),
+            hashes=self._hashes(sighting, options, wants_barcode),
         )
-        return Analysis(plan, detection, corrected, box)
+        return Analysis(plan, sighting, corrected)
 
-    def _hashes(self, preview: _Preview, slot: Slot | None, options: PlanOptions, wants_barcode: bool) -> Hashes:
-        choices = (self.config.profile(options.profile), preview.frame.um_per_px, options.corrections, wants_barcode)
+    def _hashes(self, sighting: Sighting, options: PlanOptions, wants_barcode: bool) -> Hashes:
+        choices = (self.config.profile(options.profile), sighting.frame.um_per_px, options.corrections, wants_barcode)
         settings = f"{self._settings} {choices!r}"
-        if slot:
-            settings += slot.model_dump_json()
+        if sighting.slot:
+            settings += sighting.slot.model_dump_json()
         if options.objective is not None:
             settings += self.config.objective(options.objective).model_dump_json()
-        return Hashes(image=preview.digest, model=self.detector.network.sha256, settings=_digest(settings.encode()))
+        return Hashes(image=sighting.image_digest, model=sighting.model_sha256, settings=_digest(settings.encode()))
 
 
 def _checked(um_per_px: float | None, options: dict[str, Any]) -> PlanOptions:

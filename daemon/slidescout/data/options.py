@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from slidescout.data.corrections import AnyCorrection, Correction
+from slidescout.data.corrections import AnyCorrection, Correction, MaskCorrection, SuspectCorrection
 from slidescout.data.record import Record
-from slidescout.limits import MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
+from slidescout.limits import MAX_CORRECTIONS, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
 SLOT_NAME = re.compile(r"[A-Za-z0-9_-]{1,32}")
 
@@ -21,8 +21,8 @@ class PlanOptions(Record):
     """One of the settings' `objectives`. Left out, `scanner` applies as it stands."""
     barcode: bool | None = None
     """Whether to read the label's code. Left out, the settings decide."""
-    corrections: list[AnyCorrection] = Field(default_factory=list, max_length=1000)
-    """Polygons to add or exclude, and masks, in order; or QuPath GeoJSON."""
+    corrections: list[AnyCorrection] = Field(default_factory=list, max_length=MAX_CORRECTIONS)
+    """Polygons, a mask, suspects and focus points, in order; or QuPath GeoJSON."""
 
     @model_validator(mode="before")
     @classmethod
@@ -35,9 +35,11 @@ class PlanOptions(Record):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
-        polygons = [correction for correction in self.corrections if isinstance(correction, Correction)]
-        if len(self.corrections) - len(polygons) > 1:
+        masks = [correction for correction in self.corrections if isinstance(correction, MaskCorrection)]
+        if len(masks) > 1:
             raise ValueError("corrections may have one mask")
-        if sum(len(ring) for c in polygons for ring in (c.outline_px, *c.holes_px)) > MAX_POLYGON_POINTS:
+        outlined = [one for one in self.corrections if isinstance(one, Correction | SuspectCorrection)]
+        rings = [ring for correction in outlined for ring in correction.rings()]
+        if sum(map(len, rings)) > MAX_POLYGON_POINTS:
             raise ValueError(f"corrections may have {MAX_POLYGON_POINTS:,} points in all")
         return self

@@ -52,6 +52,7 @@ class ReasonCode(StrEnum):
     EMPTY_SLOT = "empty_slot", "no_tissue"
 
     FOCUS_BORROWED = "focus_borrowed", "ok"
+    FOCUS_POINT_REFUSED = "focus_point_refused", "ok"
     NO_BLANK_FIELD = "no_blank_field", "ok"
     SCALE_ASSUMED = "scale_assumed", "ok"
     NO_BARCODE = "no_barcode", "ok"

@@ -1,14 +1,15 @@
 """Draw an operator's corrections on a grid that spans the slide's part of the preview."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from slidescout.data.corrections import Correction, MaskCorrection
+from slidescout.calibration.pixel_map import PixelMap
+from slidescout.data.corrections import AnyCorrection, Correction, FocusCorrection, MaskCorrection, SuspectCorrection
 from slidescout.files.corrections import decode_correction_mask
-from slidescout.imaging import Array, Grey, Mask, Points, Size, compose, rescale, stretch, transform
+from slidescout.imaging import Array, Grey, Mask, Points, Size, compose, rescale, size_of, stretch, transform
 from slidescout.imaging.boxes import PixelBox
 
 _UNTOUCHED, _ADDED, _EXCLUDED = range(3)
@@ -25,32 +26,49 @@ class Corrected(NamedTuple):
 
     def on_cells(self) -> tuple[Mask, Mask]:
         """A cell that an outline cuts through counts as added, and not as excluded: it may hold tissue."""
-        rows, columns = (side // _OVERSAMPLING for side in self.added.shape)
-        added, excluded = (rescale(mask * np.uint8(255), (columns, rows)) for mask in self)
-        return added > 0, excluded == 255
+        width, height = size_of(self.added)
+        cells = (width // _OVERSAMPLING, height // _OVERSAMPLING)
+        added_share = rescale(self.added * np.uint8(255), cells)
+        excluded_share = rescale(self.excluded * np.uint8(255), cells)
+        return added_share > 0, excluded_share == 255
 
 
 def draw_corrections(
-    corrections: Sequence[Correction | MaskCorrection], cells: Size, box: PixelBox, image_size: Size
+    corrections: Sequence[AnyCorrection], cells: Size, box: PixelBox, image_size: Size, pixel_map: PixelMap
 ) -> Corrected | None:
-    """On cells that span the `box` of the preview. Later ones lie on top."""
-    if not corrections:
+    """On cells that span the `box` of the preview. Later ones lie on top. `pixel_map` is the whole preview's."""
+    areas = [correction for correction in corrections if not isinstance(correction, FocusCorrection)]
+    if not areas:
         return None
     size = (_OVERSAMPLING * cells[0], _OVERSAMPLING * cells[1])
     from_px = cv2.invertAffineTransform(compose(box.to_picture, stretch(size, box.size)))
     drawn = np.full(size[::-1], _UNTOUCHED, np.uint8)
-    for correction in corrections:
+    for correction in areas:
         if isinstance(correction, MaskCorrection):
             added, excluded = decode_correction_mask(correction.mask_png, image_size)
             drawn[_coverage(excluded[box.window], size) == 255] = _EXCLUDED
             drawn[_coverage(added[box.window], size) > 0] = _ADDED
             continue
-        rings = [transform(from_px, np.array(ring)) for ring in (correction.outline_px, *correction.holes_px)]
-        _fill(drawn, rings, _ADDED if correction.action == "add" else _EXCLUDED)
-        if correction.action == "add":  # so that the thinnest sliver counts
-            outline = rings[0].round().clip(-_FURTHEST_DRAWN, _FURTHEST_DRAWN).astype(np.int32)
-            cv2.polylines(drawn, [outline], True, _ADDED)
+        for rings_px in _polygons_px(correction, pixel_map):
+            rings = [transform(from_px, ring_px) for ring_px in rings_px]
+            _draw_polygon(drawn, rings, is_added=correction.action in ("add", "take"))
     return Corrected(drawn == _ADDED, drawn == _EXCLUDED)
+
+
+def _polygons_px(correction: Correction | SuspectCorrection, pixel_map: PixelMap) -> Iterator[list[Points]]:
+    """Each as its outline, then its holes."""
+    if isinstance(correction, Correction):
+        yield [np.array(ring) for ring in correction.rings()]
+        return
+    for suspect in correction.suspects:
+        yield [pixel_map.to_px(ring) for ring in (suspect.outline_um, *suspect.holes_um)]
+
+
+def _draw_polygon(drawn: Array, rings: list[Points], is_added: bool) -> None:
+    _fill(drawn, rings, _ADDED if is_added else _EXCLUDED)
+    if is_added:  # so that the thinnest sliver counts
+        outline = rings[0].round().clip(-_FURTHEST_DRAWN, _FURTHEST_DRAWN).astype(np.int32)
+        cv2.polylines(drawn, [outline], True, _ADDED)
 
 
 def _coverage(mask: Mask, size: Size) -> Grey:

@@ -8,7 +8,6 @@ import numpy as np
 from slidescout.data.reasons import ReasonCode
 from slidescout.detection.found import CELL_UM, Detection
 from slidescout.imaging import Grey, Mask, Rgb, above, erode, fill_holes, pieces_of, rescale, rescale_mask, size_of
-from slidescout.planning.corrections import Corrected
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.objects import STAIN_CONTRAST_CODES
 from slidescout.settings.holder import Slot
@@ -26,13 +25,18 @@ _RIM_UM = 1500  # the holder casts its shadow so far into the opening
 _LEAST_CUT_UM = 500
 
 
-def check_slot(
-    detection: Detection, corrected: Corrected | None, slot: Slot, all_slots: list[Slot], preview: Rgb
-) -> Detection:
-    """The detection of a slot's box, with the slot's own faults. In an empty slot no other fault matters."""
-    operator_sees_tissue = corrected is not None and corrected.added.any()
-    if not operator_sees_tissue and _is_empty(detection) and not _is_all_white(all_slots, preview):
-        return replace(detection, faults=[ReasonCode.EMPTY_SLOT.because(f"there is no slide in slot {slot.name}")])
+def is_empty_slot(detection: Detection, all_slots: list[Slot], preview: Rgb) -> bool:
+    """`detection` is that of one slot's box."""
+    return _is_empty(detection) and not _is_all_white(all_slots, preview)
+
+
+def as_empty_slot(detection: Detection, slot: Slot) -> Detection:
+    """In an empty slot no other fault matters."""
+    return replace(detection, faults=[ReasonCode.EMPTY_SLOT.because(f"there is no slide in slot {slot.name}")])
+
+
+def check_slot(detection: Detection, slot: Slot, preview: Rgb) -> Detection:
+    """The detection of a slot's box, with a fault if the box cuts through tissue."""
     if _cut_um(detection, slot, preview) < _LEAST_CUT_UM:
         return detection
     message = f"tissue runs out of the box of slot {slot.name}: seat the slide and the holder, or widen box_px"
