@@ -6,8 +6,8 @@ from pydantic import ConfigDict, Field, field_validator
 
 from slidescout.data.record import Record, validated
 from slidescout.errors import BadSettings
-from slidescout.files.names import is_image
 from slidescout.files.text import read_table
+from slidescout.labelled.names import files_of_slide, slides_in
 from slidescout.limits import MAX_UM_PER_PX, MIN_UM_PER_PX
 
 MANIFEST = "manifest.csv"
@@ -43,19 +43,19 @@ def read_manifest(folder: Path) -> list[Entry]:
     for line, row in read_table(path, ("file",)).items():
         cells: dict[str, object] = {"case": row["file"]} | {key: value for key, value in row.items() if value}
         file = folder / row["file"].replace("\\", "/")
-        if not file.is_file():
+        if not (file.is_file() or files_of_slide(file)):
             raise BadSettings(f"{path}, line {line}: there is no file {row['file']!r}")
         entries.append(validated(Entry, cells | {"file": file}, f"{path}, line {line}"))
     return entries
 
 
 def find_entries(folder: Path) -> list[Entry]:
-    """The manifest's rows; with no manifest, each image is a case of its own."""
+    """The manifest's rows; with no manifest, each slide is a case of its own."""
     if not folder.is_dir():
         raise BadSettings(f"the data folder {folder} does not exist")
     if (folder / MANIFEST).exists():
         return read_manifest(folder)
-    images = sorted(path for path in folder.iterdir() if is_image(path.name))
+    images = slides_in(folder)
     if not images:
         raise BadSettings(f"{folder} holds no {MANIFEST} and no images")
     return [Entry(file=path, case=path.name) for path in images]

@@ -10,6 +10,7 @@ from slidescout.errors import BadSettings
 from slidescout.files.read import read_named_preview
 from slidescout.imaging.resize import size_of
 from slidescout.imaging.types import Array
+from slidescout.labelled.names import tissue_mask_of
 from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Labelled
 from slidescout.limits import SLIDE_WIDTH_UM
 
@@ -22,7 +23,7 @@ def scale_of(image: Array, um_per_px: float | None) -> float:
 def read_pair(path: Path, um_per_px: float | None = None) -> Labelled:
     """An image with `<stem>.tissue.png` beside it, and `<stem>.artifact.png` unless its artifacts are unknown."""
     image = read_named_preview(path)
-    tissue = read_mask(path.with_suffix(".tissue.png"), image)
+    tissue = read_mask(tissue_mask_of(path), image)
     if tissue.max() == 1:
         tissue = tissue * TISSUE
     # Painted masks have soft edges: mid-grey stays unsure, and the rest goes to its nearer end.

@@ -13,6 +13,7 @@ from slidescout.files.write import write_whole
 from slidescout.imaging.colour import glass_colour
 from slidescout.imaging.resize import rescale, rescale_labels, scaled_size
 from slidescout.imaging.types import Array
+from slidescout.labelled.names import tissue_mask_of
 
 TISSUE = 255
 UNSURE_TISSUE = 128
@@ -70,5 +71,5 @@ class Labelled:
     def save(self, path: Path) -> None:
         """Write the image as PNG, with its two masks beside it."""
         write_whole(path, encode_png(self.image))
-        write_whole(path.with_suffix(".tissue.png"), encode_png(self.tissue_labels))
+        write_whole(tissue_mask_of(path), encode_png(self.tissue_labels))
         write_whole(path.with_suffix(".artifact.png"), encode_png(self.artifacts))

@@ -1,130 +1,150 @@
-"""Annotations as multi-layer TIFFs: the preview, then a mask that is white for specimen, then any artifacts."""
+"""Read a slide's annotation, from whichever of its files holds the latest corrections."""
 
-import io
 import logging
-import re
-from collections.abc import Mapping
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import numpy as np
-import tifffile
-from psdtags import PsdChannelId, TiffImageSourceData
 
-from slidescout.data import ARTIFACTS, Artifact
 from slidescout.errors import BadImage, BadSettings, SlideScoutError
-from slidescout.files import check_size, to_rgb8
-from slidescout.imaging import Array
-from slidescout.labelled import TISSUE, UNSURE_TISSUE, Labelled, mask_values, read_pair, scale_of
-from slidescout_sim.render.canvas import add_artifacts, overlap
+from slidescout.files import is_slide_file
+from slidescout.labelled import Labelled, files_of_slide, read_pair, tissue_mask_of
+from slidescout_training.data.layers.archive import time_saved
+from slidescout_training.data.layers.krita import read_krita
+from slidescout_training.data.layers.open_raster import read_open_raster
+from slidescout_training.data.layers.tiff import is_from_a_script, is_layered, layered_tiff, read_tiff
+from slidescout_training.data.painted import is_as_drafted, labelled_from
 
-_PHOTOSHOP_LAYERS = 37724
-_PAGE_NAME = 285
-_LAYER_WORDS = {word: artifact for artifact, traits in ARTIFACTS.items() for word in traits.layer_words}
+__all__ = ["Annotation", "annotated_files", "is_unedited_draft", "layered_tiff", "open_annotation", "read_annotation"]
 
-logging.getLogger("psdtags").setLevel(logging.ERROR)
+log = logging.getLogger(__name__)
+
+_ARCHIVE_READERS = {".ora": read_open_raster, ".kra": read_krita}
+_TIFF_SUFFIXES = (".tif", ".tiff")
+_DAMAGE = (ValueError, RuntimeError, LookupError, ArithmeticError, EOFError, struct.error, zlib.error)
+"""What tifffile, psdtags and the codecs raise."""
 
 
-class _Layer(NamedTuple):
-    name: str
-    pixels: Array
-    x: int
-    y: int
+class Annotation(NamedTuple):
+    file: Path
+    """The layered file, or the tissue mask."""
+    slide: Labelled
+    is_unedited_draft: bool
+    """Whether its masks are still the ones that `draft` wrote, however often it was saved."""
+
+
+class _Standing(IntEnum):
+    """Of several files of one slide, one of the highest standing is read."""
+
+    UNEDITED_DRAFT = 0
+    FROM_A_SCRIPT = 1
+    CORRECTED = 2
 
 
 def read_annotation(path: str | Path, um_per_px: float | None = None) -> Labelled:
-    """Read a layered TIFF, or an image that has `<stem>.tissue.png` beside it."""
-    path = Path(path)
-    if path.with_suffix(".tissue.png").exists():
-        return read_pair(path, um_per_px)
-    if path.suffix.lower() not in (".tif", ".tiff"):
-        raise BadSettings(f"{path} has no mask: it needs {path.stem}.tissue.png beside it, or to be a layered TIFF")
+    """Read a slide from its `.ora`, `.kra` or layered TIFF, or from its image with `<stem>.tissue.png` beside it.
+
+    `path` may name any of these. Where the slide has several, the one that was corrected last is read.
+    """
+    return open_annotation(Path(path), um_per_px).slide
+
+
+def is_unedited_draft(path: str | Path) -> bool:
+    """Whether all that `read_annotation` finds for the slide is a draft that nobody has changed."""
+    return open_annotation(Path(path)).is_unedited_draft
+
+
+def open_annotation(path: Path, um_per_px: float | None = None) -> Annotation:
+    """As `read_annotation`, with the file that was read and whether it is an unedited draft."""
+    files = annotated_files(path) or [_without_annotation(path)]
+    found = [_read(file, um_per_px) for file in files]
+    if len(found) == 1:
+        return found[0]
+    highest = max(map(_standing, found))
+    rivals = [annotation for annotation in found if _standing(annotation) == highest]
+    latest = max(rivals, key=_times)
+    for rival in rivals:
+        if not _have_same_masks(rival.slide, latest.slide):
+            log.warning("%s differs from %s, which was saved later and is read in its place", rival.file, latest.file)
+    return latest
+
+
+def annotated_files(path: Path) -> list[Path]:
+    """Of the files of `path`'s slide: the layered ones, and the image that has a tissue mask."""
+    files = files_of_slide(path)
+    layered = [file for file in files if _has_layers(file)]
+    with_mask = [file for file in files if file not in layered and tissue_mask_of(file).exists()]
+    if not with_mask:  # a mask beside a layered TIFF is for its bottom layer
+        with_mask = [file for file in layered if _is_tiff(file) and tissue_mask_of(file).exists()]
+    image = [path] if path in with_mask else with_mask[:1]
+    return image + [file for file in layered if file not in image]
+
+
+def _without_annotation(path: Path) -> Path:
+    """A TIFF is read all the same, since that says best what it lacks."""
+    if not path.exists():
+        raise BadSettings(f"there is no file {path}")
+    if not _is_tiff(path) or is_slide_file(path):
+        mask = tissue_mask_of(path).name
+        raise BadSettings(f"{path} has no mask: it needs {mask} beside it, or a draft that was corrected")
+    return path
+
+
+def _is_tiff(path: Path) -> bool:
+    return path.suffix.lower() in _TIFF_SUFFIXES
+
+
+def _is_archive(path: Path) -> bool:
+    return path.suffix.lower() in _ARCHIVE_READERS
+
+
+def _has_layers(path: Path) -> bool:
+    with _naming(path):
+        return _is_archive(path) or (_is_tiff(path) and is_layered(path))
+
+
+def _read(path: Path, um_per_px: float | None) -> Annotation:
+    if not _is_archive(path) and tissue_mask_of(path).exists():
+        return Annotation(tissue_mask_of(path), read_pair(path, um_per_px), is_unedited_draft=False)
+    read_layers = _ARCHIVE_READERS.get(path.suffix.lower(), read_tiff)
+    with _naming(path):
+        layers = read_layers(path)
+        slide = labelled_from(layers, um_per_px)
+    return Annotation(path, slide, is_as_drafted(layers, slide))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        return _assemble(_read_layers(path), um_per_px)
+        yield
     except SlideScoutError as error:
         raise type(error)(f"{path}: {error}") from None
-    except (ValueError, RuntimeError, IndexError) as error:  # tifffile's and the codecs' errors
-        raise BadImage(f"{path} is not a readable TIFF: {error}") from None
+    except (*_DAMAGE, BadZipFile, ParseError) as error:
+        kind = "TIFF" if _is_tiff(path) else f"{path.suffix} file"
+        raise BadImage(f"{path} is not a readable {kind}: {error}") from None
 
 
-def _read_layers(path: Path) -> list[_Layer]:
-    with tifffile.TiffFile(path) as tiff:
-        pages = [page for frame in tiff.pages if not (page := frame.aspage()).is_reduced]
-        check_size(pages[0].imagewidth, pages[0].imagelength)
-        if tag := pages[0].tags.get(_PHOTOSHOP_LAYERS):  # the page itself is then the composite
-            return _photoshop_layers(TiffImageSourceData.frombytes(tag.value))
-        return [_page_layer(page) for page in pages]
+def _standing(annotation: Annotation) -> _Standing:
+    if annotation.is_unedited_draft:
+        return _Standing.UNEDITED_DRAFT
+    if _is_tiff(annotation.file) and is_from_a_script(annotation.file):
+        return _Standing.FROM_A_SCRIPT
+    return _Standing.CORRECTED
 
 
-def _page_layer(page: tifffile.TiffPage) -> _Layer:
-    def offset(axis: str) -> int:
-        position, resolution = (page.tags.valueof(axis + name, (0, 1)) for name in ("Position", "Resolution"))
-        return round(float(position[0] / position[1] * resolution[0] / resolution[1]))
-
-    name = page.tags.valueof("PageName") or page.tags.valueof("DocumentName") or ""
-    pixels = np.moveaxis(page.asarray(), 0, -1) if page.axes.startswith("S") else page.asarray()
-    return _Layer(str(name), pixels * np.uint8(255) if pixels.dtype == bool else pixels, offset("X"), offset("Y"))
+def _times(annotation: Annotation) -> tuple[float, float]:
+    """When it was saved; and when the file was written, since an archive counts in steps of two seconds."""
+    written = annotation.file.stat().st_mtime
+    saved = time_saved(annotation.file) if _is_archive(annotation.file) else written
+    return saved, written
 
 
-def _photoshop_layers(data: TiffImageSourceData) -> list[_Layer]:
-    layers = []
-    for layer in data.layers:
-        channels = {channel.channelid: channel.data for channel in layer.channels}
-        order = [*(c for c in sorted(channels) if c >= 0), PsdChannelId.TRANSPARENCY_MASK]
-        planes = [plane for c in order if (plane := channels.get(c)) is not None and plane.size]
-        pixels = np.dstack(planes) if planes else np.zeros((1, 1), np.uint8)
-        layers.append(_Layer(layer.name, pixels, layer.offset[1], layer.offset[0]))
-    return layers
-
-
-def _assemble(layers: list[_Layer], um_per_px: float | None) -> Labelled:
-    if len(layers) < 2:
-        raise BadSettings(
-            "it has one layer, so it was flattened on export. In Krita, untick 'Flatten the image' "
-            "and take the layers out of any group, since a group forces flattening"
-        )
-    image = to_rgb8(layers[0].pixels)
-
-    def painted(layer: _Layer) -> Array:
-        values = mask_values(layer.pixels)
-        mask = np.zeros(image.shape[:2], bool)
-        here, there = overlap(mask, values, layer.x - layers[0].x, layer.y - layers[0].y)
-        mask[here] = values[there] > 127
-        return mask
-
-    tissue = painted(layers[1]) * np.uint8(TISSUE)
-    artifacts = np.zeros_like(tissue)
-    unsure = True
-    for layer in layers[2:]:
-        words = [
-            word.removesuffix("s") if word != "glass" else word for word in re.findall("[a-z]+", layer.name.lower())
-        ]
-        if "unsure" in words:
-            tissue[painted(layer)] = UNSURE_TISSUE
-        elif kind := next((_LAYER_WORDS[word] for word in words if word in _LAYER_WORDS), None):
-            add_artifacts(artifacts, painted(layer) * np.uint8(kind))
-            unsure = False
-        else:
-            raise BadSettings(f"the layer {layer.name!r} must be named for one of: {', '.join(_LAYER_WORDS)}, unsure")
-    if unsure:
-        artifacts[:] = Artifact.UNSURE
-    return Labelled(image, tissue, artifacts, scale_of(image, um_per_px))
-
-
-def layered_tiff(image: Array, masks: Mapping[str, Array]) -> bytes:
-    """The preview, then each mask as a layer that is white where it is set and transparent elsewhere."""
-    buffer = io.BytesIO()
-    layers = {"preview": np.dstack([image, np.full(image.shape[:2], 255, np.uint8)])}
-    layers |= {name: np.dstack([mask * np.uint8(255)] * 4) for name, mask in masks.items()}
-    with tifffile.TiffWriter(buffer) as tiff:
-        for name, pixels in layers.items():
-            tags = [(_PAGE_NAME, "s", 0, name, False)]
-            tiff.write(
-                pixels,
-                photometric="rgb",
-                extrasamples=["unassalpha"],
-                compression="zlib",
-                extratags=tags,
-                metadata=None,
-            )
-    return buffer.getvalue()
+def _have_same_masks(one: Labelled, other: Labelled) -> bool:
+    return np.array_equal(one.tissue_labels, other.tissue_labels) and np.array_equal(one.artifacts, other.artifacts)
