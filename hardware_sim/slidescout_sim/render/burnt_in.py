@@ -10,6 +10,7 @@ from slidescout.data import Artifact
 from slidescout.imaging import Array, Grey, Points, dilate, pieces_of
 from slidescout.labelled import TISSUE
 from slidescout_sim.render import marks
+from slidescout_sim.render.camera import through_jpeg
 from slidescout_sim.render.canvas import Canvas, overlap
 from slidescout_sim.render.texture import (
     blur,
@@ -46,14 +47,16 @@ def burn_in(rng: Generator, canvas: Canvas) -> None:
         case 2:
             _write(rng, others, mm, place)
     _draw(rng, canvas, others)
+    if chance(rng, 0.5):  # saved afterwards, the lines bleed their colour into what lies beside them
+        canvas.light = through_jpeg(canvas.light, int(rng.uniform(55, 95)))
 
 
 def _scan_boxes(rng: Generator, canvas: Canvas) -> Array:
     """One round all the tissue, or one round each group of pieces."""
     tissue = canvas.tissue == TISSUE
-    if chance(rng, 0.4):
+    if chance(rng, 0.5):
         boxes = pieces_of(dilate(tissue, 0.5 * canvas.mm)).boxes[:_BOXES_AT_MOST]
-        gaps = rng.uniform(-0.5, 0.6, 4)
+        gaps = rng.uniform(-1.1, 0.5, 4)  # a scanner that missed a pale rim draws right through it
     else:
         boxes = np.array([cv2.boundingRect(tissue.view(np.uint8))])
         gaps = rng.uniform(0, 2.5, 4)

@@ -144,11 +144,15 @@ def _processed(picture: Rgb, camera: CameraModel) -> Rgb:
         levels = (np.arange(256) / camera.level_step).round() * camera.level_step
         picture = cv2.LUT(picture, levels.clip(0, 255).astype(np.uint8))
     if camera.jpeg_quality:
-        encoded = np.frombuffer(encode_jpeg(picture, camera.jpeg_quality), np.uint8)
-        decoded = cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
-        assert decoded is not None
-        picture = decoded
+        picture = through_jpeg(picture, camera.jpeg_quality)
     return picture
+
+
+def through_jpeg(picture: Rgb, quality: int) -> Rgb:
+    encoded = np.frombuffer(encode_jpeg(picture, quality), np.uint8)
+    decoded = cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
+    assert decoded is not None
+    return decoded
 
 
 def _sensor_noise(rng: Generator, shape: tuple[int, ...], levels: float) -> Array:

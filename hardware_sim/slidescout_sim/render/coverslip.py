@@ -12,6 +12,7 @@ from slidescout.labelled import TISSUE
 from slidescout_sim.render import marks
 from slidescout_sim.render.canvas import Canvas, Stamp, mark
 from slidescout_sim.render.texture import (
+    CORNER_POINTS,
     blur,
     chance,
     fractal,
@@ -28,7 +29,7 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
     """Its four edges, each as plain or as faint as the light makes it, with beads of glue along some."""
     mm = canvas.mm
     sheet = canvas.sheet()
-    corners = rounded_box(box, 0, rng.normal(0, 0.008))[::9]
+    corners = rounded_box(box, 0, rng.normal(0, 0.008))[::CORNER_POINTS]
     strength = log_uniform(rng, 12, 220)
     for start, end in pairwise(corners):
         line = np.array([start, end])

@@ -13,7 +13,7 @@ from slidescout_sim.render.burnt_in import burn_in
 from slidescout_sim.render.camera import CameraModel, photograph
 from slidescout_sim.render.canvas import Canvas
 from slidescout_sim.render.coverslip import bleed_dye, coverslip
-from slidescout_sim.render.holder import holder
+from slidescout_sim.render.holder import holder, loose_holder
 from slidescout_sim.render.label import label
 from slidescout_sim.render.specimens import somewhere
 from slidescout_sim.render.texture import chance, log_uniform
@@ -39,6 +39,10 @@ class SlideSpec:
     """Otherwise that is left to chance."""
     dim_glass: bool = False
     """Whether the label has a lamp of its own, far brighter than the one behind the glass."""
+    loose_holder: bool = False
+    """Whether the lamp shines past the slide, through a gap that looks just like glass."""
+    tissue_at_the_edge: bool = False
+    """Whether pieces have drifted up against the holder and the label."""
     width_mm: float = 25
     label_mm: tuple[float, float] = (16, 23)
     """The shortest and the longest label."""
@@ -63,7 +67,8 @@ def take_picture(rng: Generator, canvas: Canvas, spec: SlideSpec) -> None:
 
 def draw_slide(rng: Generator, spec: SlideSpec) -> Canvas:
     """The slide before any camera sees it. A frame under 75 mm long crops the label."""
-    canvas = Canvas(spec.size_px, spec.um_per_px, _glass_level(rng, spec))
+    glass_level = _glass_level(rng, spec)
+    canvas = Canvas(spec.size_px, spec.um_per_px, glass_level)
     mm = canvas.mm
     height, width = canvas.shape
     right = width - max(0.0, width - _LENGTH_MM * mm) * rng.uniform(0.3, 1) + rng.uniform(-0.5, 0.7) * mm
@@ -78,6 +83,8 @@ def draw_slide(rng: Generator, spec: SlideSpec) -> Canvas:
 
     if spec.specimen != "none":
         lay_specimen(rng, canvas, covered, spec)
+        if spec.tissue_at_the_edge:
+            specimens.along_the_edge(rng, canvas, (label_end, top, right, bottom), spec.source)
         if chance(rng, 0.05):
             bleed_dye(rng, canvas)
     if chance(rng, 0.85):
@@ -85,7 +92,10 @@ def draw_slide(rng: Generator, spec: SlideSpec) -> Canvas:
     _lay_print(rng, canvas, slide)
     with_pen = spec.specimen in ("section", "biopsy", "none")
     soil(rng, canvas, (label_end, top, right, bottom), with_pen, spec.filthy)
-    holder(rng, canvas, slide)
+    if spec.loose_holder:
+        loose_holder(rng, canvas, slide, glass_level)
+    else:
+        holder(rng, canvas, slide)
     if label_end > max(left, 0):
         label(rng, canvas, (left, top, label_end, bottom), spec.barcode)
     return canvas

@@ -153,6 +153,25 @@ def clots(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> No
         canvas.lay(clot.stamp(np.eye(3, dtype=np.float32)), somewhere(rng, area))
 
 
+def along_the_edge(rng: Generator, canvas: Canvas, glass: Box, source: TissueSource) -> None:
+    """Crumbs, and perhaps a larger piece, within a few millimetres of where the glass ends."""
+
+    def near_an_edge() -> Array:
+        place = somewhere(rng, glass)
+        side = int(rng.choice(4, p=(0.15, 0.35, 0.15, 0.35)))  # in the order of a box's four numbers
+        inwards = 1 if side < 2 else -1
+        place[side % 2] = glass[side] + inwards * rng.uniform(0, 2.5) * canvas.mm
+        return place
+
+    count = int(rng.integers(3, 12))
+    centres = [near_an_edge() for _ in range(count)]
+    diameters_mm = [log_uniform(rng, 0.3, 1.6) for _ in range(count)]
+    shards(rng, canvas, centres, diameters_mm, source)
+    if chance(rng, 0.5):
+        piece = wedge(rng, canvas.mm, source, log_uniform(rng, 2, 9))
+        canvas.lay(piece.stamp(restain(rng, piece.typical_density())), near_an_edge())
+
+
 def shards(
     rng: Generator, canvas: Canvas, centres: list[Array], diameters_mm: list[float], source: TissueSource
 ) -> None:

@@ -8,6 +8,9 @@ from slidescout.imaging import Array
 
 Shape = tuple[int, ...]
 
+CORNER_POINTS = 9
+"""How many points of a `rounded_box` make one corner."""
+
 
 def chance(rng: Generator, probability: float) -> bool:
     return bool(rng.random() < probability)
@@ -97,6 +100,6 @@ def rounded_box(box: tuple[float, float, float, float], radius_px: float, tilt: 
     radius_px = min(radius_px, *half)
     corners = []
     for quarter, signs in enumerate(((1, 1), (-1, 1), (-1, -1), (1, -1))):
-        angle = (quarter + np.linspace(0, 1, 9)) * np.pi / 2
+        angle = (quarter + np.linspace(0, 1, CORNER_POINTS)) * np.pi / 2
         corners.append((half - radius_px) * signs + radius_px * np.column_stack([np.cos(angle), np.sin(angle)]))
     return np.asarray(turned(np.concatenate([*corners, corners[0][:1]]), tilt) + centre)

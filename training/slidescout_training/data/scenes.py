@@ -10,6 +10,7 @@ from numpy.random import Generator
 from slidescout.data import Artifact
 from slidescout.imaging import Array, dilate, rescale_labels, size_of
 from slidescout.labelled import Labelled
+from slidescout_sim.render.burnt_in import burn_in
 from slidescout_sim.render.camera import CameraModel, photograph
 from slidescout_sim.render.canvas import Canvas, Stamp
 from slidescout_sim.render.coverslip import bleed_dye
@@ -73,8 +74,14 @@ class SceneMaker:
             burnt_in=chance(rng, 0.22),
             source=self._real_tissue if self._real_tissue and chance(rng, 0.9) else DrawnTissue(),
             dim_glass=chance(rng, 0.12),
+            loose_holder=chance(rng, 0.22),
+            tissue_at_the_edge=chance(rng, 0.3),
             label_mm=(14, 29),
         )
+        if chance(rng, 0.12):
+            # Small and faint, as an immunostained biopsy is: a drawn line or a speck stands out more than it does.
+            flat = replace(CameraModel.scanning_optics(rng), gamma=log_uniform(rng, 0.3, 0.8), blur_um=30)
+            return replace(spec, specimen="biopsy", camera=flat, burnt_in=chance(rng, 0.6), dim_glass=False)
         if spec.dim_glass:
             spec = replace(spec, camera=replace(spec.camera, exposure=1, gamma=min(spec.camera.gamma, 1.2)))
         elif chance(rng, 0.13):
@@ -137,6 +144,8 @@ class SceneMaker:
         # Clearly visible tissue alone goes through a poor camera.
         if through_camera and typical > _COUNTERSTAIN_DENSITY[0]:
             canvas.light = photograph(rng, canvas.light, slide.um_per_px, CameraModel.random(rng))
+        if self.recipe.rendered_share and chance(rng, 0.06):
+            burn_in(rng, canvas)
         return canvas.labelled()
 
 

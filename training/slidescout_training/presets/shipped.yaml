@@ -11,15 +11,15 @@ batches:  # small crops are varied; large ones give the coarse levels a label's 
   - {size_px: [256, 256], count: 12, weight: 5}
   - {size_px: [384, 384], count: 6, weight: 3}
   - {size_px: [640, 448], count: 3, weight: 1}
-crop_classes: {anywhere: 1.2, tissue: 3, small: 2, pale: 2.4, pen: 0.7, bubble: 0.7, dirt: 1, not_glass: 0.6}
-rendered_share: 0.6
+crop_classes: {anywhere: 1.2, tissue: 3, small: 2.6, pale: 2.4, pen: 0.7, bubble: 0.7, dirt: 1, not_glass: 0.6}
+rendered_share: 0.65
 overlays: {probability: 0.2, count: [1, 2], alpha: [0.6, 1.0]}
 drawn_overlays: 150
-epochs: 22
+epochs: 13
 steps_per_epoch: 2000
 optimiser: muon
-learning_rate: 0.002
-decay_share: 0.85
+learning_rate: 0.0012
+decay_share: 0.95
 frozen_norm_share: 0.9
 choose_by: plans
-scan_thresholds: [0.06, 0.09, 0.12, 0.18]
+scan_thresholds: [0.04, 0.06, 0.09, 0.12]
