@@ -13,7 +13,7 @@ from slidescout.errors import BadImage, TooLarge
 from slidescout.imaging.boxes import PixelBox
 from slidescout.imaging.resize import size_of
 from slidescout.imaging.types import Rgb, Size
-from slidescout.limits import MAX_FRAME_MM2, MAX_FRAME_SIDE_MM, MAX_TRAY_MM2, MAX_TRAY_SIDE_MM, SLIDE_WIDTH_UM
+from slidescout.limits import MAX_FRAME, MAX_TRAY, SLIDE_WIDTH_UM, Extent
 from slidescout.settings.camera import Calibration
 from slidescout.settings.config import Config
 
@@ -61,7 +61,7 @@ def check_calibrated_size(size: Size, calibration: Calibration) -> None:
 
 
 def check_tray_extent(size: Size, um_per_px: float) -> None:
-    _check_extent("the image", size, um_per_px, MAX_TRAY_MM2, MAX_TRAY_SIDE_MM, "check the scale")
+    _check_extent("the image", size, um_per_px, MAX_TRAY, "check the scale")
 
 
 def _calibrated(size: Size, calibration: Calibration) -> Frame:
@@ -88,18 +88,19 @@ def _at_scale(um_per_px: float, notes: list[Reason]) -> Frame:
 def _check_extents(size: Size, um_per_px: float, config: Config) -> None:
     if not config.holder:
         advice = "check the scale, or for a tray of slides set holder.slots"
-        _check_extent("the image", size, um_per_px, MAX_FRAME_MM2, MAX_FRAME_SIDE_MM, advice)
+        _check_extent("the image", size, um_per_px, MAX_FRAME, advice)
         return
     check_tray_extent(size, um_per_px)
     for slot in config.holder.slots:
         advice = "check the scale and its box_px"
-        _check_extent(f"slot {slot.name}", slot.box.size, um_per_px, MAX_FRAME_MM2, MAX_FRAME_SIDE_MM, advice)
+        _check_extent(f"slot {slot.name}", slot.box.size, um_per_px, MAX_FRAME, advice)
 
 
-def _check_extent(what: str, size: Size, um_per_px: float, most_mm2: int, longest_mm: int, advice: str) -> None:
+def _check_extent(what: str, size: Size, um_per_px: float, limit: Extent, advice: str) -> None:
+    if limit.holds(size, um_per_px):
+        return
     width_mm, height_mm = (side * um_per_px / 1000 for side in size)
-    if width_mm * height_mm > most_mm2 or max(width_mm, height_mm) > longest_mm:
-        raise TooLarge(
-            f"at {um_per_px:.4g} um a pixel {what} spans {width_mm:.0f} x {height_mm:.0f} mm; "
-            f"the limit is {most_mm2:,} mm2, and {longest_mm} mm a side: {advice}"
-        )
+    raise TooLarge(
+        f"at {um_per_px:.4g} um a pixel {what} spans {width_mm:.0f} x {height_mm:.0f} mm; "
+        f"the limit is {limit.area_mm2:,} mm2, and {limit.side_mm} mm a side: {advice}"
+    )

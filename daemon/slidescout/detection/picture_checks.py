@@ -1,5 +1,6 @@
 """Whether the preview can be trusted. Each check gives a reason, or nothing; add a new one to `_CHECKS`."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from slidescout.data.reasons import Reason, ReasonCode
 from slidescout.detection.slide import FoundSlide
 from slidescout.imaging import Grey, Mask, Rgb, rescale, size_of
+from slidescout.imaging.colour import percentiles
 
 _DARKEST_GLASS = 40  # of 255; below it, pale tissue is less than one grey level
 _BRIGHTEST_DARK_FIELD = 90
@@ -47,12 +49,14 @@ def _several_slides(picture: Picture) -> Reason | None:
 
 
 def _dark(picture: Picture) -> Reason | None:
+    if picture.slide.glass_level >= _BRIGHTEST_DARK_FIELD:
+        return None
     sample = np.s_[::2, ::2]
     glass = picture.glass[sample] if picture.glass[sample].any() else np.ones_like(picture.glass[sample])
     red, green, blue = cv2.split(np.ascontiguousarray(picture.raw[sample]))
     brightness = cv2.max(cv2.max(red, green), blue)
-    darkest, level, light, brightest = _percentiles(brightness, glass, (0.5, 50, 90, 99.7))
-    if max(level, picture.slide.glass_level) >= _BRIGHTEST_DARK_FIELD:
+    darkest, level, light, brightest = percentiles(brightness, (0.5, 50, 90, 99.7), glass)
+    if level >= _BRIGHTEST_DARK_FIELD:
         return None
     has_bare_glass = picture.slide.slides > 0 or light < _BRIGHTEST_DARK_FIELD  # else dark tissue may fill the view
     if has_bare_glass and brightest - level > 3 * (level - darkest) + _LEAST_GLOW:
@@ -60,11 +64,6 @@ def _dark(picture: Picture) -> Reason | None:
     if light < _DARKEST_GLASS:
         return ReasonCode.TOO_DARK.because("the preview is dark: check the lamp and the exposure, or set camera.bits")
     return None
-
-
-def _percentiles(values: Grey, where: Mask, percents: tuple[float, ...]) -> list[int]:
-    counts = cv2.calcHist([values], [0], np.ascontiguousarray(where).view(np.uint8), [256], [0, 256]).cumsum()
-    return list(np.searchsorted(counts, np.multiply(percents, counts[-1] / 100)).tolist())
 
 
 def _overexposed(picture: Picture) -> Reason | None:
@@ -103,17 +102,18 @@ def _blurred(picture: Picture) -> Reason | None:
     if min(grey.shape) <= 4 * _EDGE_SPAN:
         return None
     for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        middle_step = _strongest_step(grey, down, across)
-        if middle_step >= _LEAST_SHARPNESS * 255:  # sharp, whatever the whole step is
-            continue
-        whole_step = _strongest_step(grey, down * _EDGE_SPAN, across * _EDGE_SPAN)
-        if whole_step >= _FAINTEST_EDGE and middle_step < _LEAST_SHARPNESS * whole_step:
+        middle_steps = _steps(grey, down, across)
+        if np.count_nonzero(middle_steps >= math.ceil(_LEAST_SHARPNESS * 255)) >= _STRONGEST_CELLS:
+            continue  # sharp, whatever the whole step is
+        whole_step = _strongest(_steps(grey, down * _EDGE_SPAN, across * _EDGE_SPAN))
+        is_sharp = np.count_nonzero(middle_steps >= math.ceil(_LEAST_SHARPNESS * whole_step)) >= _STRONGEST_CELLS
+        if whole_step >= _FAINTEST_EDGE and not is_sharp:
             return ReasonCode.BLURRED.because("the preview is out of focus or shaken, so small pieces may not show")
     return None
 
 
-def _strongest_step(grey: Grey, down: int, across: int) -> int:
-    """Between the cells that lie so far to either side, leaving out the very strongest few."""
+def _steps(grey: Grey, down: int, across: int) -> Grey:
+    """Between the cells that lie so far to either side of each cell."""
     height, width = grey.shape
 
     def shifted(sign: int) -> Grey:
@@ -121,7 +121,12 @@ def _strongest_step(grey: Grey, down: int, across: int) -> int:
         left = _EDGE_SPAN + sign * across
         return grey[top : top + height - 2 * _EDGE_SPAN, left : left + width - 2 * _EDGE_SPAN]
 
-    counts = cv2.calcHist([cv2.absdiff(shifted(1), shifted(-1))], [0], None, [256], [0, 256])
+    return cv2.absdiff(shifted(1), shifted(-1))
+
+
+def _strongest(steps: Grey) -> int:
+    """Leaving out the very strongest few."""
+    counts = cv2.calcHist([steps], [0], None, [256], [0, 256])
     return 255 - int(np.searchsorted(counts.ravel()[::-1].cumsum(), _STRONGEST_CELLS))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from slidescout.detection.info import ModelInfo
 from slidescout.detection.light import FLAT_GLASS
+from slidescout.imaging.colour import percentiles
 from slidescout.imaging.resize import rescale, scaled_size, size_of
 from slidescout.imaging.types import Array, Grey, Rgb, Size
 
@@ -60,9 +61,10 @@ def padded_size(image: Array, multiple: int) -> Size:
 
 def to_finder_input(rgb: Rgb, size: Size) -> Rgb:
     """Darkness against the picture's own white, padded to that size with black."""
-    white = max(float(np.percentile(rgb[::4, ::4], 99)), _DIMMEST_WHITE)
+    (brightest,) = percentiles(rgb[::4, ::4].ravel(), (99,))
+    white = max(brightest, _DIMMEST_WHITE)
     darkness = (255 - np.arange(256) * (255 / white)).clip(0).astype(np.uint8)
     width, height = size_of(rgb)
-    return cv2.copyMakeBorder(
-        cv2.LUT(rgb, darkness), 0, size[1] - height, 0, size[0] - width, cv2.BORDER_CONSTANT, value=(255, 255, 255)
-    )
+    bottom = size[1] - height
+    right = size[0] - width
+    return cv2.copyMakeBorder(cv2.LUT(rgb, darkness), 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(255, 255, 255))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,8 @@ from slidescout.detection.network import Model
 from slidescout.detection.outline import Outline
 from slidescout.detection.prepare import padded_size, to_finder_input, to_model_scale
 from slidescout.imaging import Grey, Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, rescale, size_of
+from slidescout.imaging.colour import percentiles
+from slidescout.imaging.pieces import Pieces
 
 GLASS_BORDER_UM = 1200
 """The finder's outline is good to within this. Inside that band the finer network decides."""
@@ -59,62 +62,84 @@ class FoundSlide:
     """A whole slide is in view, and no label: it may have been taken for glass."""
 
 
+class _Layout(NamedTuple):
+    """What the finder's scores say of the slide as a whole. The fields are as in `FoundSlide`."""
+
+    whole: Mask
+    glass: Mask
+    label: Mask
+    is_sure: bool
+    slides: int = 0
+    width_um: float | None = None
+    is_whole: bool = False
+    is_label_missing: bool = False
+
+
 def find_slide(finder: Model, picture: Rgb, um_per_px: float) -> FoundSlide:
     coarse_um_per_px = finder.info.um_per_px or um_per_px
     coarse = to_model_scale(picture, um_per_px, coarse_um_per_px)
     scores = finder_scores(finder, coarse, coarse_um_per_px)
     cell_um = um_per_px * picture.shape[1] / scores["glass"].shape[1]
-    cell_mm2 = (cell_um / 1000) ** 2
-    cores = pieces_of(above(scores["core"], 0.5))
-    largest_mm2 = cores.areas.max(initial=0) * cell_mm2
-    label = above(scores["label"], _HINT_OF_LABEL)
-    everywhere = whole = np.ones_like(label)
-    slides = 0
-    width_um = None
-    is_whole = is_label_missing = False
+    layout = _layout(scores, cell_um)
 
-    if largest_mm2 >= _LEAST_CORE_MM2:
-        core = cores.labels == cores.areas.argmax() + 1
-        slides = int(np.count_nonzero(cores.areas * cell_mm2 >= _RIVAL_CORE_SHARE * largest_mm2))
-        outline = Outline.round(core)
-        width_um = outline.width * cell_um
-        label_end = outline.label_end(scores["label"])
-        whole = outline.inside()
-        allowed = whole & ~label_end.found
-        glass = _glass_of(core, above(scores["glass"], 0.5) & allowed)
-        label |= label_end.possible & whole
-        is_whole = outline.is_whole
-        is_label_missing = is_whole and not label_end.possible.any()
-        is_sure = _is_decided(scores["glass"], glass, core & allowed)
-    elif np.count_nonzero(above(scores["label"], 0.5)) * cell_mm2 >= _LEAST_LABEL_MM2:
-        glass = fill_holes(above(scores["glass"], 0.5))
-        is_sure = _is_decided(scores["glass"], glass, everywhere)
-    else:  # a picture that shows only glass is all glass
-        glass = everywhere
-        label = ~everywhere
-        is_sure = True
-
-    border = round(GLASS_BORDER_UM / cell_um)
+    glass = layout.glass
+    hull = _convex_hull(glass)
+    border_cells = round(GLASS_BORDER_UM / cell_um)
+    surely_glass = inner(glass & ~layout.label, border_cells, layout.slides)
     grey = cv2.cvtColor(rescale(coarse, size_of(glass)), cv2.COLOR_RGB2GRAY)
     bare = _lit(above(scores["bare"], _MAY_BE_BARE) & glass, grey)
-    surely_glass = inner(glass & ~label, border, slides)
-    hull = _convex_hull(glass)
+    glass_level = percentiles(grey, (50,), bare)[0] if bare.any() else 0
+    glare = above(scores["glare"], 0.5) & glass
     return FoundSlide(
-        whole=whole & ~fill_holes(above(scores["label"], _PLAIN_LABEL)),
+        whole=layout.whole & ~fill_holes(above(scores["label"], _PLAIN_LABEL)),
         glass=hull,
         bays=~inner(glass, 1, 0),
         surely_glass=surely_glass,
-        may_be_glass=dilate(hull, border),
+        may_be_glass=dilate(hull, border_cells),
         bare=bare,
-        label=label,
-        glare=_confirmed_glare(above(scores["glare"], 0.5) & glass, surely_glass, bare, grey, cell_mm2),
+        label=layout.label,
+        glare=_confirmed_glare(glare, surely_glass, grey, glass_level, cell_um),
         cell_um=cell_um,
-        glass_level=float(np.median(grey[bare])) if bare.any() else 0,
-        slides=slides,
-        width_um=width_um,
-        is_sure=is_sure,
-        is_whole=is_whole,
-        is_label_missing=is_label_missing,
+        glass_level=glass_level,
+        slides=layout.slides,
+        width_um=layout.width_um,
+        is_sure=layout.is_sure,
+        is_whole=layout.is_whole,
+        is_label_missing=layout.is_label_missing,
+    )
+
+
+def _layout(scores: Mapping[str, Scores], cell_um: float) -> _Layout:
+    cell_mm2 = (cell_um / 1000) ** 2
+    cores = pieces_of(above(scores["core"], 0.5))
+    if cores.areas.max(initial=0) * cell_mm2 >= _LEAST_CORE_MM2:
+        return _layout_round(cores, scores, cell_um)
+    everywhere = np.ones(scores["glass"].shape, bool)
+    if np.count_nonzero(above(scores["label"], 0.5)) * cell_mm2 < _LEAST_LABEL_MM2:
+        # A picture that shows only glass is all glass.
+        return _Layout(whole=everywhere, glass=everywhere, label=~everywhere, is_sure=True)
+    glass = fill_holes(above(scores["glass"], 0.5))
+    label = above(scores["label"], _HINT_OF_LABEL)
+    return _Layout(everywhere, glass, label, is_sure=_is_decided(scores["glass"], glass, everywhere))
+
+
+def _layout_round(cores: Pieces, scores: Mapping[str, Scores], cell_um: float) -> _Layout:
+    """That of the slide with the largest core."""
+    core = cores.labels == cores.areas.argmax() + 1
+    outline = Outline.round(core)
+    label_end = outline.label_end(scores["label"])
+    whole = outline.inside()
+    past_the_label = whole & ~label_end.found
+    glass = _glass_of(core, above(scores["glass"], 0.5) & past_the_label)
+    return _Layout(
+        whole=whole,
+        glass=glass,
+        label=above(scores["label"], _HINT_OF_LABEL) | label_end.possible & whole,
+        is_sure=_is_decided(scores["glass"], glass, core & past_the_label),
+        slides=int(np.count_nonzero(cores.areas >= _RIVAL_CORE_SHARE * cores.areas.max())),
+        width_um=outline.width * cell_um,
+        is_whole=outline.is_whole,
+        is_label_missing=outline.is_whole and not label_end.possible.any(),
     )
 
 
@@ -141,18 +166,18 @@ def _lit(bare: Mask, grey: Grey) -> Mask:
     """The finder expects glass all along a slide, and can see it in black that software put there."""
     if not bare.any():
         return bare
-    is_black = grey < _DARKEST_BARE_SHARE * np.percentile(grey[bare], 95)
+    (brightest,) = percentiles(grey, (95,), bare)
+    is_black = grey < _DARKEST_BARE_SHARE * brightest
     return bare & ~dilate(is_black, 1)
 
 
-def _confirmed_glare(glare: Mask, surely_glass: Mask, bare: Mask, grey: Grey, cell_mm2: float) -> Mask:
+def _confirmed_glare(glare: Mask, surely_glass: Mask, grey: Grey, glass_level: float, cell_um: float) -> Mask:
     """The finder can see glare in a picture that is merely bright all over, and in a bright corner of the holder."""
-    if not (glare.any() and bare.any()):
+    if not (glare.any() and glass_level):
         return glare
-    glass_level = float(np.median(grey[bare]))
     is_bright = grey > min(_LEAST_GLARE_GAIN * glass_level, max(_NEARLY_WHITE, glass_level + _LEAST_GLARE_LEVELS))
     patches = pieces_of(glare)
-    is_sizeable = patches.count_in(surely_glass) * cell_mm2 >= _LEAST_GLARE_MM2
+    is_sizeable = patches.count_in(surely_glass) * (cell_um / 1000) ** 2 >= _LEAST_GLARE_MM2
     return patches.select(is_sizeable & (patches.count_in(is_bright) > 0))
 
 

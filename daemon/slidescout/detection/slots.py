@@ -9,6 +9,7 @@ import numpy as np
 from slidescout.data.record import validated
 from slidescout.detection.network import Model
 from slidescout.detection.outline import CORE_INSET, Outline
+from slidescout.detection.scale import Sighting, settle
 from slidescout.detection.slide import finder_scores
 from slidescout.errors import BadImage
 from slidescout.imaging import Floats, Rgb, Size, above, pieces_of, size_of
@@ -21,7 +22,6 @@ _MARGIN_UM = 2000  # for the finder's error, and a slide's play in its slot
 _LEAST_CORE_MM2 = 450  # a third of a whole slide's: less is a scrap of the holder, or mostly out of view
 _GUESSED_LONG_SIDES_MM = (90, 130, 185, 260)
 _LONGEST_TRIED_MM = 330
-_MOST_REFINEMENTS = 3
 _AGREEMENT = 0.05
 
 
@@ -58,26 +58,21 @@ def propose_slots(finder: Model, rgb: Rgb, um_per_px: float | None) -> Proposal:
 
 def _measure_scale(finder: Model, rgb: Rgb) -> float | None:
     """Of the scales at which the slides come out 25 mm wide, the one that shows the most of slides' proportions."""
-    guesses = [1000 * side_mm / max(size_of(rgb)) for side_mm in _GUESSED_LONG_SIDES_MM]
-    settled = filter(None, (_settled_scale(finder, rgb, guess) for guess in guesses))
-    _, um_per_px = max(settled, default=(0, None))
-    return um_per_px
 
-
-def _settled_scale(finder: Model, rgb: Rgb, um_per_px: float) -> tuple[float, float] | None:
-    """The length of all the slides, in usual slides; and the scale. The finder is best near the true scale."""
-    for _ in range(_MOST_REFINEMENTS):
+    def look(um_per_px: float) -> Sighting[float] | None:
+        """What it finds is the length of all the slides, in usual slides."""
         if um_per_px * max(size_of(rgb)) > 1000 * _LONGEST_TRIED_MM:
             return None
         slides = _find_slides(finder, rgb, um_per_px)
         if not slides:
             return None
         factor = SLIDE_WIDTH_UM / float(np.median([slide.width_um for slide in slides]))
-        um_per_px *= factor
-        if abs(factor - 1) < _AGREEMENT:
-            lengths = [factor * slide.length_um / _SLIDE_LENGTH_UM for slide in slides]
-            return sum(min(length, 1 / length) for length in lengths), um_per_px
-    return None
+        lengths = [factor * slide.length_um / _SLIDE_LENGTH_UM for slide in slides]
+        return Sighting(sum(min(length, 1 / length) for length in lengths), factor * um_per_px)
+
+    guesses = [1000 * side_mm / max(size_of(rgb)) for side_mm in _GUESSED_LONG_SIDES_MM]
+    sightings = [sighting for guess in guesses if (sighting := settle(look, guess, _AGREEMENT))]
+    return max(sightings).um_per_px if sightings else None
 
 
 def _find_slides(finder: Model, rgb: Rgb, um_per_px: float) -> list[_Slide]:

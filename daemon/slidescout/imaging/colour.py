@@ -2,9 +2,10 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array, Rgb
+from slidescout.imaging.types import Array, Mask, Rgb
 
 _SAMPLE_PIXELS = 4000
 # The band of the brightness ranking that is averaged. Above it lie glints and noise.
@@ -23,3 +24,13 @@ def glass_colour(rgb: Rgb) -> Array:
     last = int(_HIGHEST_RANK * len(ranking))
     bright = pixels[ranking[first : last + 1]]
     return np.asarray(bright.mean(axis=0))
+
+
+def percentiles(levels: Array, percents: tuple[float, ...], where: Mask | None = None) -> list[float]:
+    """Of one 8-bit channel, as `np.percentile` gives them, in a tenth of its time."""
+    chosen = None if where is None else np.ascontiguousarray(where).view(np.uint8)
+    at_or_below = cv2.calcHist([levels], [0], chosen, [256], [0, 256]).astype(np.intp).cumsum()
+    ranks = np.multiply(percents, (at_or_below[-1] - 1) / 100)
+    lower = at_or_below.searchsorted(np.floor(ranks), side="right")
+    upper = at_or_below.searchsorted(np.ceil(ranks), side="right")
+    return list((lower + (upper - lower) * (ranks % 1)).tolist())

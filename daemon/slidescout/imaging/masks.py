@@ -1,5 +1,7 @@
 """Morphology and other operations on masks."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,7 @@ _DISC_SLACK_PX = 0.45  # without it, a drawn disc has a lone pixel at each of it
 _STEPS_IN_REACH = 3  # gaps are closed on a grid so coarse that the reach is only this many steps
 
 
+@lru_cache
 def _disc(radius_px: float) -> Grey:
     offsets = np.arange(-int(radius_px), int(radius_px) + 1)
     squared_distance = offsets[:, None] ** 2 + offsets**2
@@ -18,6 +21,8 @@ def _disc(radius_px: float) -> Grey:
 
 def dilate(mask: Mask, radius_px: float) -> Mask:
     """By a disc."""
+    if not mask.any():
+        return np.zeros_like(mask)
     if radius_px > _LARGEST_KERNEL_RADIUS_PX:
         return np.asarray(distance_inside(~mask) <= radius_px)
     return cv2.dilate(mask.view(np.uint8), _disc(radius_px)).view(bool)

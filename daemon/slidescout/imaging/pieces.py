@@ -5,16 +5,30 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from slidescout.imaging.boxes import Spans, count_in_boxes
 from slidescout.imaging.types import Array, Indices, Mask, Window
 
 
+class Runs(NamedTuple):
+    """The unbroken stretches of a mask along its rows, row after row."""
+
+    x: Indices
+    y: Indices
+    length: Indices
+
+
 class Pieces(NamedTuple):
-    """The connected components of a mask. Piece `i` is `labels == i + 1`."""
+    """The connected components of a mask. Piece `i` is `labels == i + 1`.
+
+    Whatever can be is worked out on the runs, of which there are far fewer than pixels.
+    """
 
     labels: Array
     boxes: Indices
     """x, y, width and height."""
     areas: Indices
+    runs: Runs
+    piece_of_run: Indices
 
     def window(self, index: int) -> Window:
         x, y, width, height = self.boxes[index].tolist()
@@ -26,29 +40,30 @@ class Pieces(NamedTuple):
 
     def select(self, chosen: Mask) -> Mask:
         """The mask of the chosen pieces, given one flag for each piece."""
-        if not chosen.any():
-            return np.zeros(self.labels.shape, bool)
-        if chosen.all():
-            return np.asarray(self.labels > 0)
-        by_label = np.concatenate([[False], chosen])
-        return np.asarray(by_label.take(self.labels))
+        selected = np.zeros(self.labels.shape, bool)
+        if chosen.any():
+            selected.ravel()[self._pixels_of(chosen[self.piece_of_run])] = True
+        return selected
 
     def within(self, mask: Mask) -> "Pieces":
-        """With labels only where the mask is. The numbers, boxes and areas stay those of the whole pieces."""
+        """With labels only where the mask is. All else stays that of the whole pieces."""
         return self._replace(labels=self.labels * mask)
 
     def count_in(self, mask: Mask) -> Indices:
         """How many pixels of each piece lie in another mask."""
-        by_label = np.bincount(self.labels[mask], minlength=len(self.areas) + 1)
-        return by_label[1:]
+        if not (len(self.areas) and mask.any()):
+            return np.zeros_like(self.areas)
+        x, y, length = self.runs
+        integral = cv2.integral(np.ascontiguousarray(mask).view(np.uint8))
+        in_runs = count_in_boxes(integral, Spans(x, x + length), Spans(y, y + 1))
+        return np.bincount(self.piece_of_run, in_runs, len(self.areas)).astype(np.intp)
 
-
-class Runs(NamedTuple):
-    """The unbroken stretches of a mask along its rows, row after row."""
-
-    x: Indices
-    y: Indices
-    length: Indices
+    def _pixels_of(self, is_chosen_run: Mask) -> Indices:
+        """Their places in the flattened picture."""
+        x, y, length = (values[is_chosen_run] for values in self.runs)
+        starts = y * self.labels.shape[1] + x
+        pixels_before = length.cumsum() - length
+        return np.asarray(np.repeat(starts - pixels_before, length) + np.arange(length.sum()))
 
 
 def runs_of(mask: Mask) -> Runs:
@@ -69,7 +84,7 @@ def pieces_of(mask: Mask, connectivity: int = 8) -> Pieces:
     runs = runs_of(mask)
     piece = labels[runs.y, runs.x].astype(np.intp) - 1
     areas = np.bincount(piece, runs.length, count).astype(np.intp)
-    return Pieces(labels, boxes_round(runs, piece, count), areas)
+    return Pieces(labels, boxes_round(runs, piece, count), areas, runs, piece)
 
 
 def boxes_round(runs: Runs, piece: Indices, count: int) -> Indices:

@@ -5,6 +5,7 @@ cell: the planning grid, about 100 um a cell. Its axes are the stage's, however 
 um:   the plan's frame.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,8 +15,8 @@ import numpy as np
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.record import Box
 from slidescout.detection.found import CELL_UM
-from slidescout.imaging.boxes import Spans
-from slidescout.imaging.geometry import compose, frame_corners, frame_lattice, stretch
+from slidescout.imaging.boxes import PixelBox, Spans
+from slidescout.imaging.geometry import compose, frame_corners, frame_lattice
 from slidescout.imaging.pieces import Pieces, pieces_of
 from slidescout.imaging.types import Affine, Array, Floats, Indices, Mask, Points, Size
 
@@ -32,24 +33,27 @@ class Grid:
     """The centre of cell (0, 0)."""
     cell_um: Floats
     """A cell's width and height."""
+    part: PixelBox
+    """The detection's cells that it is made from."""
     from_image: Affine | None = None
-    """The affine from the detection's cells to these, if one does it and they are not the same."""
+    """The affine from those cells to these, if one does it and they are not the same."""
     sources: tuple[Array, Array] | None = None
-    """Through a lens: for each cell, its x and y among the detection's cells."""
+    """Through a lens: for each cell, its x and y among those cells."""
 
     @classmethod
-    def over(cls, cells: Size, image_size: Size, pixel_map: PixelMap) -> Self:
-        """The grid for a detection of so many cells: its own, if they are square and lie along the stage's axes."""
-        cell_map = pixel_map.after(stretch(cells, image_size))
+    def over(cls, part: PixelBox, detection_map: PixelMap) -> Self:
+        """The grid for a part of a detection: its own cells, if they are square and lie along the stage's axes."""
+        cells = part.size
+        cell_map = detection_map.after(part.to_picture)
         to_um = cell_map.affine
         if not cell_map.lens and _is_upright_and_square(to_um):
-            return cls(cells, to_um[:, 2], np.diag(to_um))
+            return cls(cells, to_um[:, 2], np.diag(to_um), part)
         border = frame_lattice(cells) if cell_map.lens else frame_corners(cells)  # a lens bends the sides
         border_um = cell_map.to_um(border - 0.5)
         origin_um = border_um.min(axis=0) + CELL_UM / 2
         extent_cells = np.ptp(border_um, axis=0) / CELL_UM
         width, height = np.ceil(extent_cells - _SLACK_CELLS).astype(int).clip(min=1).tolist()
-        grid = cls((width, height), origin_um, np.full(2, CELL_UM))
+        grid = cls((width, height), origin_um, np.full(2, CELL_UM), part)
         if cell_map.lens:
             return replace(grid, sources=_sources(grid, cell_map))
         to_cells = np.column_stack([np.eye(2), -origin_um]) / CELL_UM
@@ -106,21 +110,37 @@ class Grid:
 
     def resample(self, values: Array) -> Array:
         """Resample a picture from the detection's cells."""
-        return self._resampled(values, cv2.BORDER_REPLICATE)
+        return self._warped(values[self.part.window], cv2.INTER_LINEAR)
 
-    def resample_mask(self, mask: Mask, outside: bool = False) -> Mask:
-        """Resample a mask. It can only grow, so nothing is lost between cells."""
+    def resample_masks(self, masks: Sequence[Mask], outside: bool = False) -> list[Mask]:
+        """Resample up to eight masks, as the bits of one picture. They can only grow, so nothing is lost between cells.
+
+        `outside` is their value beyond the detection's cells.
+        """
+        parts = [mask[self.part.window] for mask in masks]
         if self.from_image is None and self.sources is None:
-            return mask
-        grey = mask * np.uint8(255)
-        return np.asarray(self._resampled(grey, cv2.BORDER_CONSTANT, 255 if outside else 0) > 0)
+            return [np.ascontiguousarray(part) for part in parts]
+        bits = np.zeros(parts[0].shape, np.uint8)
+        for bit, part in enumerate(parts):
+            bits |= part * np.uint8(1 << bit)
+        # A new cell takes from the four old ones round its centre. So each of their corners is given the bits of
+        # all four that meet there, and the nearest corner is looked up.
+        padded: Array = cv2.copyMakeBorder(bits, 2, 2, 2, 2, cv2.BORDER_CONSTANT, value=255 * outside)
+        pairs = padded[:-1] | padded[1:]
+        corners = pairs[:, :-1] | pairs[:, 1:]
+        warped = self._warped(corners, cv2.INTER_NEAREST, first_cell_at=1.5)
+        return [warped & np.uint8(1 << bit) > 0 for bit in range(len(parts))]
 
-    def _resampled(self, values: Array, border: int, outside: int = 0) -> Array:
+    def _warped(self, values: Array, interpolation: int, first_cell_at: float = 0) -> Array:
+        """`first_cell_at` is where, along both axes of `values`, the centre of the part's first cell is."""
         if self.sources is not None:
-            return cv2.remap(values, *self.sources, cv2.INTER_LINEAR, borderMode=border, borderValue=outside)
+            x, y = (source + first_cell_at for source in self.sources)
+            return cv2.remap(values, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
         if self.from_image is not None:
-            return cv2.warpAffine(values, self.from_image, self.size, borderMode=border, borderValue=outside)
-        return values
+            to_part = np.array([(1, 0, -first_cell_at), (0, 1, -first_cell_at)], float)
+            affine = compose(self.from_image, to_part)
+            return cv2.warpAffine(values, affine, self.size, flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
+        return np.ascontiguousarray(values)
 
 
 def _sources(grid: Grid, cell_map: PixelMap) -> tuple[Array, Array]:

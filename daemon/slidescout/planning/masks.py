@@ -3,20 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Self
+from typing import Self, TypeVar
 
 import cv2
 import numpy as np
 
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.artifacts import ARTIFACT_KINDS, ArtifactKind
+from slidescout.data.reasons import verdict_of
 from slidescout.detection.found import Detection
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging import Grey, Mask, Rgb, Scores, Size, above, size_of
+from slidescout.imaging import Grey, Mask, Rgb, Scores, Size, above, size_of, stretch
+from slidescout.imaging.boxes import PixelBox
 from slidescout.planning.corrections import Corrected
 from slidescout.planning.grid import Grid
 
 _POSSIBLE_FACTOR = 4  # what passes a threshold this much below the scan's may still be tissue
+_BORDER_CELLS = 5
+
+Name = TypeVar("Name", bound=str)
 
 
 @dataclass(frozen=True)
@@ -74,40 +79,66 @@ def cut_masks(
     thresholds = detection.thresholds
     scores = detection.scores
     tissue = scores["tissue"]
-    grid = Grid.over(size_of(tissue), image_size, pixel_map)
     kinds = [kind for kind in ARTIFACT_KINDS if kind in scores]
     any_artifact = reduce(np.maximum, (scores[kind] for kind in kinds), np.zeros_like(tissue))
     nowhere = np.zeros(tissue.shape, bool)
     added, excluded = corrected.on_cells() if corrected else (nowhere, nowhere)
-
-    def strictly(mask: Mask) -> Mask:
-        """Resampled so that it can only shrink."""
-        return ~grid.resample_mask(~mask, outside=True)
-
-    def as_corrected(mask: Mask) -> Mask:
-        return grid.resample_mask(mask & ~excluded | added if corrected else mask)
+    grid = Grid.over(_part_that_matters(detection, added), pixel_map.after(stretch(size_of(tissue), image_size)))
 
     # A higher sensitivity takes in fainter tissue, not more dirt.
     to_scan = above(tissue, min(thresholds.scan / sensitivity, thresholds.mask))
     if sensitivity > 1:
         to_scan &= ~above(any_artifact, thresholds.artifact) | above(tissue, thresholds.scan)
+    in_doubt = to_scan | above(tissue, thresholds.scan / _POSSIBLE_FACTOR)
+    found = {"tissue": above(tissue, thresholds.mask), "to_scan": to_scan, "in_doubt": in_doubt}
+    if corrected:
+        found = {name: mask & ~excluded | added for name, mask in found.items()}
+    to_avoid = above(any_artifact, thresholds.avoid) | detection.glare
+
+    generous = _grown(grid, {**found, "avoid": to_avoid, "glare": detection.glare, "added": added})
+    strict = _shrunk(
+        grid,
+        {
+            "focusable": above(tissue, thresholds.firm) & ~excluded,
+            "glass": detection.glass,
+            "inner_glass": detection.inner_glass,
+            "excluded": excluded,
+            "dismissed": to_scan & excluded,
+        },
+    )
+    generous["avoid"] = generous["avoid"] | ~strict["glass"]
     darkness = grid.resample(detection.darkness)
-    glass = strictly(detection.glass)
     return SlideMasks(
         grid=grid,
         scores={name: grid.resample(plane) for name, plane in scores.items()},
-        tissue=as_corrected(above(tissue, thresholds.mask)),
-        to_scan=as_corrected(to_scan),
-        in_doubt=as_corrected(to_scan | above(tissue, thresholds.scan / _POSSIBLE_FACTOR)),
-        focusable=strictly(above(tissue, thresholds.firm) & ~excluded),
-        artifacts={kind: grid.resample_mask(above(scores[kind], thresholds.artifact)) for kind in kinds},
-        avoid=grid.resample_mask(above(any_artifact, thresholds.avoid) | detection.glare) | ~glass,
-        glass=glass,
-        inner_glass=strictly(detection.inner_glass),
-        glare=grid.resample_mask(detection.glare),
+        artifacts=_grown(grid, {kind: above(scores[kind], thresholds.artifact) for kind in kinds}),
         darkness=darkness,
         grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),
-        added=grid.resample_mask(added),
-        excluded=strictly(excluded),
-        dismissed=strictly(to_scan & excluded),
+        **generous,
+        **strict,
     )
+
+
+def _part_that_matters(detection: Detection, added: Mask) -> PixelBox:
+    """The glass and what the operator added, with a border. In a bad preview the glass may be anywhere."""
+    size = size_of(added)
+    x, y, width, height = cv2.boundingRect((detection.glass | added).view(np.uint8))
+    if not width or verdict_of(detection.faults) == "bad_preview":
+        return PixelBox.whole(size)
+    return PixelBox(
+        x0=max(0, x - _BORDER_CELLS),
+        y0=max(0, y - _BORDER_CELLS),
+        x1=min(size[0], x + width + _BORDER_CELLS),
+        y1=min(size[1], y + height + _BORDER_CELLS),
+    )
+
+
+def _grown(grid: Grid, masks: dict[Name, Mask]) -> dict[Name, Mask]:
+    """Resampled so that they can only grow."""
+    return dict(zip(masks, grid.resample_masks(list(masks.values())), strict=True)) if masks else {}
+
+
+def _shrunk(grid: Grid, masks: dict[Name, Mask]) -> dict[Name, Mask]:
+    """Resampled so that they can only shrink."""
+    complements = grid.resample_masks([~mask for mask in masks.values()], outside=True)
+    return {name: ~complement for name, complement in zip(masks, complements, strict=True)}

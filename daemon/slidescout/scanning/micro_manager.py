@@ -12,7 +12,7 @@ import numpy as np
 from slidescout.data.record import Point
 from slidescout.errors import BadSettings, missing_extra
 from slidescout.imaging.types import Array
-from slidescout.limits import MAX_FRAME_SIDE_MM
+from slidescout.limits import MAX_FRAME
 from slidescout.scanning.camera_frame import CameraMounting
 from slidescout.scanning.focus_sweep import find_focus, sharpness
 from slidescout.scanning.microscope import Microscope, MicroscopeError
@@ -70,7 +70,7 @@ class MicroManager:
             if self._settings.preview_preset and not self._settings.scan_preset:
                 raise BadSettings("microscope.preview_preset needs a scan_preset to go back to")
             self._mounting = self._find_mounting()
-            longest_move_ms = 1e6 * MAX_FRAME_SIDE_MM / self._scanner.speed_um_per_s
+            longest_move_ms = 1e6 * MAX_FRAME.side_mm / self._scanner.speed_um_per_s
             core.setTimeoutMs(max(core.getTimeoutMs(), round(longest_move_ms)))
 
     def take_preview(self) -> Array:
