@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from slidescout.calibration.pixel_map import PixelMap
-from slidescout.imaging import positions
 from slidescout.imaging.boxes import PixelBox
+from slidescout.imaging.masks import positions
 from slidescout.planning.grid import Grid
 
 PART = PixelBox(7, 3, 70, 45)
