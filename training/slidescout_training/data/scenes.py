@@ -56,6 +56,8 @@ class SceneMaker:
         elif self._previews and chance(rng, 0.04):
             canvas = self.on_a_real_preview(rng, spec)
         else:
+            if chance(rng, 0.12):
+                spec = _small_and_vivid(rng, spec)
             canvas = draw_slide(rng, spec)
             if chance(rng, 0.08):
                 canvas = arrange(rng, [canvas], rng.normal(0, 10), border_mm=2)
@@ -147,6 +149,14 @@ class SceneMaker:
         if self.recipe.rendered_share and chance(rng, 0.06):
             burn_in(rng, canvas)
         return canvas.labelled()
+
+
+def _small_and_vivid(rng: Generator, spec: SlideSpec) -> SlideSpec:
+    """Cores and biopsies whose stain is as pure and even as ink. Chance alone gives far more such pen than tissue."""
+    camera = replace(spec.camera, grey=False, gamma=log_uniform(rng, 1, 2), saturation=rng.uniform(1.1, 1.7))
+    source = spec.source if chance(rng, 0.7) else DrawnTissue()
+    specimen = "tma" if chance(rng, 0.35) else "biopsy"
+    return replace(spec, specimen=specimen, camera=camera, source=source, dim_glass=False, filthy=False)
 
 
 def shows_a_whole_slide(slide: Labelled) -> bool:
