@@ -8,6 +8,7 @@ import numpy as np
 from slidescout.data.plan import Suspect
 from slidescout.data.reasons import Reason, ReasonCode
 from slidescout.planning.masks import SlideMasks
+from slidescout.planning.objects import Objects
 from slidescout.planning.suspect_records import Suspects
 from slidescout.planning.suspects import Suspicions
 from slidescout.settings.profiles import Profile
@@ -16,7 +17,10 @@ _LEAST_AT_STAKE_MM2 = 0.5
 _LEAST_SAMPLE_MM2 = 0.1
 _LEAST_VESSEL_MM2 = 1.5
 _NO_HINT = 0.01
+_LEAST_DOUBT_OF_INK = 0.05
 _LEAST_BARE_SHARE = 0.02
+_LEAST_STAINED_MM2 = 5.0
+_LEAST_STAINED_SHARE = 0.8  # of the tissue
 
 
 class _Case(NamedTuple):
@@ -62,7 +66,11 @@ def _uncertain(case: _Case) -> Reason | None:
 
 def _stain(case: _Case) -> Reason | None:
     """The network has never met this stain, so it may have overlooked fainter parts too."""
+    # Purple ink is scanned for its colour's sake. If the network is sure of it, a look would only save those tiles.
+    on_pen = case.suspects.scanned_in(case.masks.artifact("pen"))
+    plainly_ink = {suspect.id for suspect in on_pen if suspect.tissue_probability <= _LEAST_DOUBT_OF_INK}
     stains = [suspect for suspect in case.suspects.records if suspect.looks_like == "stain"]
+    stains = [suspect for suspect in stains if suspect.id not in plainly_ink]
     if not _is_much(_area_mm2(stains), case):
         return None
     message = f"{_area_mm2(stains):.1f} mm2 of stained matter was not taken for tissue; it is scanned"
@@ -106,11 +114,21 @@ def _heavy_dirt(case: _Case) -> Reason | None:
     dirt = masks.artifact("dirt") & masks.glass & ~masks.excluded & ~masks.tissue
     if np.count_nonzero(dirt) <= case.profile.dirt_share * np.count_nonzero(masks.glass):
         return None
+    if _is_plainly_stained(case):
+        return None
     crumbs = [suspect for suspect in case.suspects.listed() if suspect.looks_like == "dirt"]
     if not _is_much(_area_mm2(crumbs), case):  # print and fingerprints hide nothing
         return None
     message = f"{len(crumbs)} crumbs of {_area_mm2(crumbs):.0f} mm2 in all look like dirt, and are not scanned"
     return ReasonCode.HEAVY_DIRT.because(message, _ids(crumbs))
+
+
+def _is_plainly_stained(case: _Case) -> bool:
+    """Then a crumb of the specimen would show its stain too, and every stained crumb is scanned."""
+    if case.tissue_mm2 < _LEAST_STAINED_MM2:
+        return False
+    tissue = Objects.of(case.masks.tissue, case.masks)
+    return bool(tissue.area_mm2[tissue.is_pink_or_purple()].sum() >= _LEAST_STAINED_SHARE * case.tissue_mm2)
 
 
 def _under_pen(case: _Case) -> Reason | None:

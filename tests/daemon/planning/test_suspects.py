@@ -107,6 +107,17 @@ def test_ink_of_a_stains_colour_is_scanned_but_blue_ink_is_not(darkness, is_scan
     assert covers(plan, PATCH).all() == is_scanned
 
 
+@pytest.mark.parametrize(("probability", "verdict"), [(0, "ok"), (0.08, "review")])
+def test_purple_ink_needs_a_look_only_if_the_network_doubts_it(probability, verdict):
+    plan = plan_of({"tissue": faint(PATCH, probability), "pen": PATCH, "darkness": coloured(PATCH, (150, 200, 150))})
+    assert plan.verdict == verdict
+
+
+def test_grey_crumbs_need_no_look_beside_a_plainly_stained_section():
+    darkness = np.where(SECTION[..., None], np.uint8(PURPLE), coloured(CRUMBS, GREY))
+    assert plan_of(DOUBTS["heavy_dirt"] | {"darkness": darkness}).verdict == "ok"
+
+
 def test_a_ring_round_tissue_is_no_doubt():
     assert plan_of({"tissue": discs((400, 125, 15)), "pen": OPEN_RING}).verdict == "ok"
 
