@@ -33,8 +33,10 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
     strength = log_uniform(rng, 12, 220)
     for start, end in pairwise(corners):
         line = np.array([start, end])
-        for offset in [0, rng.normal(0, 0.4 * mm, 2)][: 1 + chance(rng, 0.3)]:
-            trace(sheet, line + offset, log_uniform(rng, 0.03, 0.2) * mm, min(255, strength * rng.uniform(0.4, 1.3)))
+        glue_line = line + rng.normal(0, 0.4 * mm, 2)
+        for seen in (line, glue_line) if chance(rng, 0.3) else (line,):
+            width_px = log_uniform(rng, 0.03, 0.2) * mm
+            trace(sheet, seen, width_px, min(255, strength * rng.uniform(0.4, 1.3)))
         if chance(rng, 0.15):
             for along in rng.random(rng.integers(2, 14)):
                 bead = marks.bubble(rng, mm, log_uniform(rng, 0.1, 0.7))
@@ -45,12 +47,18 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
         _dried_mountant(rng, canvas, box)
     if chance(rng, 0.12):
         _tinted_mountant(rng, canvas, box)
-    if chance(rng, 0.06):  # a crack
-        ends = rng.uniform(box[:2], box[2:], (2, 2))
-        trace(sheet, np.column_stack([ends[:, 0] / 4 + ends[0, 0] * 0.75, box[1::2]]), rng.uniform(0.05, 0.6) * mm)
-    uneven = cv2.resize(marks.weighted(np.array(255), 0.8 + 0.25 * noise(rng, (40, 120), 3)), canvas.shape[::-1])
+    if chance(rng, 0.06):
+        trace(sheet, _crack(rng, box), rng.uniform(0.05, 0.6) * mm)
+    visibility = 0.8 + 0.25 * noise(rng, (40, 120), 3)
+    uneven = cv2.resize(marks.weighted(np.array(255), visibility), canvas.shape[::-1])
     sheet = blur(cv2.multiply(sheet, uneven, scale=1 / 255), rng.uniform(0, 0.05) * mm)
     canvas.lay(mark(sheet, 0.05, Artifact.EDGE, sheet > 4))
+
+
+def _crack(rng: Generator, box: Box) -> Points:
+    """Right across, at a slight slant."""
+    x = rng.uniform(box[:2], box[2:], (2, 2))[:, 0]
+    return np.column_stack([x / 4 + x[0] * 0.75, box[1::2]])
 
 
 def _edge_dirt(rng: Generator, canvas: Canvas, line: Points) -> None:
@@ -78,8 +86,9 @@ def _dried_mountant(rng: Generator, canvas: Canvas, box: Box) -> None:
     shore = fractal(rng, shape, log_uniform(rng, 0.8, 5) * mm, rng.uniform(0.15, 0.5))
     reach_mm = log_uniform(rng, 0.8, 4) * (0.6 * shore + noise(rng, shape, 14 * mm))
     air = ((reach_mm > inset_mm) & (shore > rng.uniform(-2, 0))).view(np.uint8) * np.uint8(255)
-    rim = cv2.morphologyEx(air, cv2.MORPH_GRADIENT, np.ones((1 + max(1, round(rng.uniform(0, 0.15) * mm)),) * 2))
-    haze = log_uniform(rng, 0.012, 0.16) * (1 + rng.uniform(0, 0.3) * noise(rng, shape, log_uniform(rng, 0.1, 3) * mm))
+    rim_px = 1 + max(1, round(rng.uniform(0, 0.15) * mm))
+    rim = cv2.morphologyEx(air, cv2.MORPH_GRADIENT, np.ones((rim_px, rim_px)))
+    haze = log_uniform(rng, 0.012, 0.16) * marks.unevenness(rng, shape, mm, most=0.3)
     cover = np.maximum(marks.weighted(air, haze), marks.weighted(rim, log_uniform(rng, 0.03, 0.6)))
     colour = rng.uniform(0, 0.3) * rng.uniform(0.3, 1.7, 3)
     canvas.lay(mark(blur(cover, 0.03 * mm), colour, Artifact.BUBBLE, air > 0), ((x0 + x1) / 2, (y0 + y1) / 2))

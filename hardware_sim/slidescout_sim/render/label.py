@@ -8,11 +8,12 @@ import zxingcpp
 from numpy.random import Generator
 
 from slidescout.data import Artifact, Box
-from slidescout.imaging import Array, rescale_labels
+from slidescout.imaging import Array, Points, rescale_labels
 from slidescout_sim.render import marks
 from slidescout_sim.render.canvas import Canvas, Stamp, mark
 from slidescout_sim.render.materials import material
 from slidescout_sim.render.texture import (
+    Shape,
     blur,
     chance,
     lettering,
@@ -45,23 +46,21 @@ def label(rng: Generator, canvas: Canvas, box: Box, barcode: str | None) -> None
     canvas.artifacts[:, : int(x1)] = Artifact.NOT_GLASS  # a sliver of glass beside the label is of no use
     glass = float(np.median(canvas.light[::8, ::8].max(axis=2)))
     is_plain = chance(rng, 0.2)  # as bright as the glass and with no rim, so that only its writing gives it away
-    for layer in range(1 + chance(rng, 0.7)):
-        if layer:
+    has_sticker = chance(rng, 0.7)
+    for is_sticker in (False, True) if has_sticker else (False,):
+        if is_sticker:
             inset = rng.uniform(-0.5, 2.5, 4) * mm
             face = (x0 + inset[0], y0 + inset[1], x1 - inset[2] + rng.uniform(0, 2) * mm, y1 - inset[3])
-        outline = rounded_box(face, layer * rng.uniform(0, 2) * mm, layer * rng.normal(0, 0.025))
+        corner_px = is_sticker * rng.uniform(0, 2) * mm
+        tilt = is_sticker * rng.normal(0, 0.025)
+        outline = rounded_box(face, corner_px, tilt)
         sheet = np.zeros(shape, np.uint8)
         paint(sheet, outline)
         if is_plain:
             canvas.cover_with_label(sheet, np.full(3, min(255, glass * rng.uniform(0.82, 1.1)), np.uint8))
-            continue
-        paper = material(rng, shape, mm, _paper_colour(rng, barcode is not None))
-        rim = np.zeros(shape, np.uint8)
-        trace(rim, outline, log_uniform(rng, 0.1, 1.2) * mm, rng.uniform(25, 160))
-        paper = cv2.addWeighted(
-            paper, 1, cv2.merge([rim] * 3), 1 if paper.mean() < 190 and chance(rng, 0.3) else -0.6, 0
-        )
-        canvas.cover_with_label(blur(sheet, rng.uniform(0, 0.1) * mm), paper)
+        else:
+            paper = _paper(rng, shape, mm, outline, readable=barcode is not None)
+            canvas.cover_with_label(blur(sheet, rng.uniform(0, 0.1) * mm), paper)
     if is_plain and barcode is None and chance(rng, 0.7):
         barcode = str(rng.integers(10**12))
     _write_on(rng, canvas, face, barcode, least_lines=2 * is_plain)
@@ -71,6 +70,15 @@ def label(rng: Generator, canvas: Canvas, box: Box, barcode: str | None) -> None
         sheet = canvas.sheet()
         paint(sheet, rounded_box((x1 - mm, y0 + rng.uniform(-2, 2) * mm, x1 + rng.uniform(0.5, 3) * mm, y1), 0))
         canvas.cover(sheet, np.full(3, rng.integers(0, 35)))
+
+
+def _paper(rng: Generator, shape: Shape, mm: float, outline: Points, readable: bool) -> Array:
+    """Its rim is in shadow, or catches the light."""
+    paper = material(rng, shape, mm, _paper_colour(rng, readable))
+    rim = np.zeros(shape, np.uint8)
+    trace(rim, outline, log_uniform(rng, 0.1, 1.2) * mm, rng.uniform(25, 160))
+    is_lit = paper.mean() < 190 and chance(rng, 0.3)
+    return cv2.addWeighted(paper, 1, cv2.merge([rim] * 3), 1 if is_lit else -0.6, 0)
 
 
 def _write_on(rng: Generator, canvas: Canvas, face: Box, barcode: str | None, least_lines: int) -> None:
@@ -83,28 +91,48 @@ def _write_on(rng: Generator, canvas: Canvas, face: Box, barcode: str | None, le
     if chance(rng, 0.4):
         for _ in range(rng.integers(1, 4)):
             writing.lay(marks.pen(rng, mm * rng.uniform(0.5, 1)), rng.uniform(0.2, 0.8, 2) * (width, height))
-    large = chance(rng, 0.4)  # a few big letters, as a felt pen writes them
-    for share in rng.permutation(np.linspace(0.1, 0.9, 6))[: rng.integers(least_lines, 3 if large else 7)]:
-        line = lettering(rng, log_uniform(rng, *((5, 10) if large else (2, 5))) * mm, int(rng.integers(3, 12)))
-        line = line if upright else np.ascontiguousarray(np.rot90(line))
+    _lines_of_text(rng, writing, ink, upright, least_lines)
+    if chance(rng, 0.2):
+        _bars(rng, writing, upright)
+    if barcode or chance(rng, 0.35):
+        _square_code(rng, writing, barcode)
+    canvas.lay(Stamp(writing.light), ((x0 + x1) / 2, (y0 + y1) / 2))
+
+
+def _lines_of_text(rng: Generator, writing: Canvas, ink: Array | float, upright: bool, least_lines: int) -> None:
+    height, width = writing.shape
+    is_large = chance(rng, 0.4)  # a few big letters, as a felt pen writes them
+    heights_mm = (5, 10) if is_large else (2, 5)
+    places = rng.permutation(np.linspace(0.1, 0.9, 6))
+    count = rng.integers(least_lines, 3 if is_large else 7)
+    for share in places[:count]:
+        line = lettering(rng, log_uniform(rng, *heights_mm) * writing.mm, int(rng.integers(3, 12)))
+        if not upright:
+            line = np.ascontiguousarray(np.rot90(line))
         centre = (width / 2, share * height) if upright else (share * width, height / 2)
         writing.lay(mark(line, ink, Artifact.PRINT, line > 0), centre)
-    if chance(rng, 0.2):
-        bars = np.repeat(rng.integers(0, 2, (1, 50), np.uint8) * 255, 2, axis=0)
-        bars = cv2.resize(
-            bars, (max(2, int(0.8 * width)), int(rng.uniform(3, 8) * mm)), interpolation=cv2.INTER_NEAREST
-        )
-        bars = bars if upright else np.ascontiguousarray(bars.T)
-        writing.lay(mark(bars, 0.1, Artifact.PRINT, bars > 0), rng.uniform(0.3, 0.7, 2) * (width, height))
-    if barcode or chance(rng, 0.35):
-        kind = zxingcpp.BarcodeFormat.DataMatrix if chance(rng, 0.5) else zxingcpp.BarcodeFormat.QRCode
-        modules = np.asarray(zxingcpp.create_barcode(barcode or str(rng.integers(10**12)), kind).to_image())
-        code = np.pad(modules, 1, "maximum")
-        side = min(int(rng.uniform(8, 15) * mm), width, height)
-        x = int(rng.uniform(0, width - side))
-        y = int(rng.uniform(0, height - side))
-        writing.light[y : y + side, x : x + side] = rescale_labels(code, (side, side)).clip(25)[..., None]
-    canvas.lay(Stamp(writing.light), ((x0 + x1) / 2, (y0 + y1) / 2))
+
+
+def _bars(rng: Generator, writing: Canvas, upright: bool) -> None:
+    """They look like a linear barcode, and say nothing."""
+    height, width = writing.shape
+    pattern = np.repeat(rng.integers(0, 2, (1, 50), np.uint8) * 255, 2, axis=0)
+    size = (max(2, int(0.8 * width)), int(rng.uniform(3, 8) * writing.mm))
+    bars = cv2.resize(pattern, size, interpolation=cv2.INTER_NEAREST)
+    if not upright:
+        bars = np.ascontiguousarray(bars.T)
+    writing.lay(mark(bars, 0.1, Artifact.PRINT, bars > 0), rng.uniform(0.3, 0.7, 2) * (width, height))
+
+
+def _square_code(rng: Generator, writing: Canvas, text: str | None) -> None:
+    height, width = writing.shape
+    kind = zxingcpp.BarcodeFormat.DataMatrix if chance(rng, 0.5) else zxingcpp.BarcodeFormat.QRCode
+    modules = np.asarray(zxingcpp.create_barcode(text or str(rng.integers(10**12)), kind).to_image())
+    code = np.pad(modules, 1, "maximum")
+    side = min(int(rng.uniform(8, 15) * writing.mm), width, height)
+    x = int(rng.uniform(0, width - side))
+    y = int(rng.uniform(0, height - side))
+    writing.light[y : y + side, x : x + side] = rescale_labels(code, (side, side)).clip(25)[..., None]
 
 
 def _blank_out(rng: Generator, canvas: Canvas, box: Box) -> None:

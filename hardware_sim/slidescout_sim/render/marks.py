@@ -13,6 +13,7 @@ from slidescout_sim.render.texture import (
     Shape,
     blur,
     chance,
+    dot,
     fractal,
     lettering,
     log_uniform,
@@ -24,6 +25,9 @@ from slidescout_sim.render.texture import (
     wander,
 )
 
+_USUAL_INK_HUES = (0.62, 0.62, 0.43, 0.47, 0.99)  # blue, green and red, as shares of the colour circle
+_PEN_STYLES = ("ring", "ring", "box", "dots", "scribble", "writing", "strokes", "strokes")
+
 
 def weighted(sheet: Array, weight: Array | float) -> Array:
     return np.asarray((sheet * np.clip(weight, 0, 1)).astype(np.uint8))
@@ -33,8 +37,11 @@ def ink_colour(rng: Generator) -> Array:
     """Black, the usual blue, green and red, or any other colour, pink and purple among them."""
     if chance(rng, 0.25):
         return rng.uniform(0.02, 0.2) * rng.uniform(0.7, 1.3, 3)
-    hue = rng.choice([0.62, 0.62, 0.43, 0.47, 0.99]) + rng.normal(0, 0.025) if chance(rng, 0.7) else rng.random()
-    return np.array(colorsys.hsv_to_rgb(hue % 1, rng.uniform(0.7, 1), rng.uniform(0.3, 0.92)))
+    is_usual = chance(rng, 0.7)
+    hue = rng.choice(_USUAL_INK_HUES) + rng.normal(0, 0.025) if is_usual else rng.random()
+    saturation = rng.uniform(0.7, 1)
+    value = rng.uniform(0.3, 0.92)
+    return np.array(colorsys.hsv_to_rgb(hue % 1, saturation, value))
 
 
 def pen_ring(rng: Generator, mm: float, radius_mm: float) -> Stamp:
@@ -45,22 +52,25 @@ def pen(rng: Generator, mm: float) -> Stamp:
     """A ring, an arc, a box, a stroke, a row of dots or some writing."""
     size = log_uniform(rng, 2, 11) * mm
     ring = loop(rng, size, rng.uniform(0.1, 0.5), rng.uniform(0.5, 1), rng.uniform(0.4, 1.1))
-    match rng.integers(8):
-        case 0 | 1:
+    match rng.choice(_PEN_STYLES):
+        case "ring":
             return _ink(rng, mm, [ring])
-        case 2:
+        case "box":
             return _ink(rng, mm, [ring[[0, 30, 60, 90, 0]]])
-        case 3:
-            return _ink(
-                rng, mm, [np.array([dot, dot + rng.normal(0, 0.15 * mm, 2)]) for dot in ring[:: rng.integers(10, 70)]]
-            )
-        case 4:
+        case "dots":
+            places = ring[:: rng.integers(10, 70)]
+            dabs = [np.array([place, place + rng.normal(0, 0.15 * mm, 2)]) for place in places]
+            return _ink(rng, mm, dabs)
+        case "scribble":
             letters = range(rng.integers(1, 5))
-            return _ink(rng, mm, [wander(rng, 7 * mm, 2.2) + np.array([3.2 * mm * i, 0]) for i in letters], 0.6)
-        case 5:
+            squiggles = [wander(rng, 7 * mm, 2.2) + np.array([3.2 * mm * letter, 0]) for letter in letters]
+            return _ink(rng, mm, squiggles, thinner=0.6)
+        case "writing":
             return handwriting(rng, mm)
         case _:
-            return _ink(rng, mm, [wander(rng, 2 * size, rng.uniform(0.03, 0.5)) for _ in range(rng.integers(1, 3))])
+            count = rng.integers(1, 3)
+            strokes = [wander(rng, 2 * size, rng.uniform(0.03, 0.5)) for _ in range(count)]
+            return _ink(rng, mm, strokes)
 
 
 def handwriting(rng: Generator, mm: float) -> Stamp:
@@ -99,7 +109,8 @@ def bubble(rng: Generator, mm: float, radius_mm: float | None = None, rimless: f
     radius = (radius_mm or log_uniform(rng, 0.15, 6)) * mm
     wobble = rng.uniform(0, 0.08) if chance(rng, 0.45) else rng.uniform(0.1, 0.7)
     width = min(log_uniform(rng, 0.03, 0.25) * mm, radius / 2)
-    inside, (outline,) = sheet_for([loop(rng, radius, wobble, 1 - min(0.7, wobble * rng.uniform(0, 1.5)))], 2 * width)
+    squash = 1 - min(0.7, wobble * rng.uniform(0, 1.5))
+    inside, (outline,) = sheet_for([loop(rng, radius, wobble, squash)], 2 * width)
     rim = np.zeros_like(inside)
     paint(inside, outline)
     trace(rim, outline, width)
@@ -111,16 +122,23 @@ def bubble(rng: Generator, mm: float, radius_mm: float | None = None, rimless: f
     rim = weighted(rim, 0.75 + broken * fractal(rng, rim.shape, 0.6 * mm, 0.9))
     if chance(rng, rimless):  # a thin film of air has no rim to speak of
         rim //= 12
-    haze = log_uniform(rng, 0.015, 0.3) * (
-        1 + rng.uniform(0, 0.4) * noise(rng, rim.shape, log_uniform(rng, 0.1, 3) * mm)
-    )
+    haze = log_uniform(rng, 0.015, 0.3) * unevenness(rng, rim.shape, mm, most=0.4)
     cover = np.maximum(blur(rim, rng.uniform(0, 0.04) * mm), weighted(inside, haze))
-    return mark(cover, rng.uniform(0, 0.7) * rng.uniform(0.95, 1.05, 3), Artifact.BUBBLE, where)
+    grey = rng.uniform(0, 0.7)
+    return mark(cover, grey * rng.uniform(0.95, 1.05, 3), Artifact.BUBBLE, where)
+
+
+def unevenness(rng: Generator, shape: Shape, mm: float, most: float) -> Array:
+    """A factor round 1, for a film of air whose thickness varies by up to that share."""
+    depth = rng.uniform(0, most)
+    return 1 + depth * noise(rng, shape, log_uniform(rng, 0.1, 3) * mm)
 
 
 def grime(rng: Generator) -> Array:
     """Grey, or a little brown."""
-    return np.asarray(rng.uniform(0, 0.2) + np.array([1, 0.55, 0]) * (rng.uniform(0, 0.25) if chance(rng, 0.3) else 0))
+    grey = rng.uniform(0, 0.2)
+    brownness = rng.uniform(0, 0.25) if chance(rng, 0.3) else 0
+    return np.asarray(grey + np.array([1, 0.55, 0]) * brownness)
 
 
 def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
@@ -130,13 +148,14 @@ def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
     count = rng.poisson(per_cm2 * limits.prod() / (10 * mm) ** 2)
     darkest = log_uniform(rng, 35, 600)
     places = rng.random((count, 2)) * limits
-    radii = (0.018 * mm * np.exp(rng.exponential(rng.uniform(0.4, 0.75), count))).clip(max=0.28 * mm)
-    for place, radius, value in zip(places, radii, (darkest * rng.uniform(0.2, 1, count)).clip(max=255), strict=True):
+    log_sizes = rng.exponential(rng.uniform(0.4, 0.75), count)
+    radii = (0.018 * mm * np.exp(log_sizes)).clip(max=0.28 * mm)
+    values = (darkest * rng.uniform(0.2, 1, count)).clip(max=255)
+    for place, radius, value in zip(places, radii, values, strict=True):
         if radius > 0.08 * mm:
             paint(sheet, loop(rng, radius, 0.9, rng.uniform(0.3, 1)) + place, value)
         else:
-            centre = int(place[0] * 8), int(place[1] * 8)
-            cv2.circle(sheet, centre, int(radius * 8), value * min(1, radius + 0.3), cv2.FILLED, cv2.LINE_AA, 3)
+            dot(sheet, place, radius, value)
     for _ in range(rng.poisson(1 + count / 60)):
         fibre = wander(rng, log_uniform(rng, 0.3, 5) * mm, rng.uniform(0.1, 1.3)) + rng.random(2) * limits
         trace(sheet, fibre, log_uniform(rng, 0.015, 0.08) * mm, min(255, darkest * rng.uniform(0.3, 1)))
@@ -151,32 +170,42 @@ def tide_mark(rng: Generator, mm: float) -> Stamp:
     paint(sheet, outline, rng.uniform(0, 60))
     trace(sheet, outline, log_uniform(rng, 0.05, 0.25) * mm)
     grit = (fractal(rng, sheet.shape, rng.uniform(0.15, 0.5) * mm, 0.9) + rng.uniform(-0.3, 0.8)).clip(0)
-    cover = weighted(sheet, grit * log_uniform(rng, 0.15, 0.9))
-    return mark(cover, grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)
+    return _grimy(rng, mm, weighted(sheet, grit * log_uniform(rng, 0.15, 0.9)))
 
 
 def smudge(rng: Generator, mm: float) -> Stamp:
     """A fingerprint, a wiped smear, a patch of grit or a soft blot."""
-    style = rng.choice(4, p=(0.2, 0.35, 0.25, 0.2))
-    radius = (rng.uniform(3, 7) if style == 0 else log_uniform(rng, 0.3, 3.5)) * mm
+    style = rng.choice(["fingerprint", "wipe", "grit", "blot"], p=(0.2, 0.35, 0.25, 0.2))
+    radius_mm = rng.uniform(3, 7) if style == "fingerprint" else log_uniform(rng, 0.3, 3.5)
+    radius = radius_mm * mm
     sheet, (outline,) = sheet_for([loop(rng, radius, 0.4, rng.uniform(0.4, 1))], radius / 2)
     paint(sheet, outline)
     small = cv2.resize(sheet, (24, 24), interpolation=cv2.INTER_AREA)
     sheet = cv2.resize(blur(small, 2), sheet.shape[::-1])
-    if style == 0:
-        y, x = np.ogrid[: sheet.shape[0], : sheet.shape[1]]
-        distance = np.hypot(x - radius * rng.uniform(0, 3), y - radius) + 0.3 * mm * noise(rng, sheet.shape, 3 * mm)
-        ridges = np.sin(distance * 2 * np.pi / (rng.uniform(0.35, 0.55) * mm))
-        pattern = (ridges + 0.5 * noise(rng, sheet.shape, 0.15 * mm)).clip(0) * log_uniform(rng, 0.04, 0.3)
-    elif style == 1:
-        streaks = noise(rng, sheet.shape, rng.uniform(0.5, 2) * mm, 0.08 * mm) + 0.7 * fractal(
-            rng, sheet.shape, mm, 0.9
-        )
-        pattern = streaks.clip(0) * log_uniform(rng, 0.06, 0.6)
-    elif style == 2:
-        grit = fractal(rng, sheet.shape, rng.uniform(0.2, 0.6) * mm, 0.9) - rng.uniform(0.6, 1.8)
-        pattern = grit.clip(0) * log_uniform(rng, 0.2, 1.5)
-    else:
-        pattern = np.float32(log_uniform(rng, 0.02, 0.14))
-    cover = weighted(sheet, pattern)
+    match style:
+        case "fingerprint":
+            pattern = _ridges(rng, mm, sheet.shape, radius)
+        case "wipe":
+            streaks = noise(rng, sheet.shape, rng.uniform(0.5, 2) * mm, 0.08 * mm)
+            streaks += 0.7 * fractal(rng, sheet.shape, mm, 0.9)
+            pattern = streaks.clip(0) * log_uniform(rng, 0.06, 0.6)
+        case "grit":
+            grit = fractal(rng, sheet.shape, rng.uniform(0.2, 0.6) * mm, 0.9) - rng.uniform(0.6, 1.8)
+            pattern = grit.clip(0) * log_uniform(rng, 0.2, 1.5)
+        case _:
+            pattern = np.array(log_uniform(rng, 0.02, 0.14), np.float32)
+    return _grimy(rng, mm, weighted(sheet, pattern))
+
+
+def _ridges(rng: Generator, mm: float, shape: Shape, radius_px: float) -> Array:
+    """Of a finger: wavy rings round a point in or beside the print."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    distance = np.hypot(x - radius_px * rng.uniform(0, 3), y - radius_px)
+    distance = distance + 0.3 * mm * noise(rng, shape, 3 * mm)
+    pitch = rng.uniform(0.35, 0.55) * mm
+    ridges = np.sin(distance * 2 * np.pi / pitch) + 0.5 * noise(rng, shape, 0.15 * mm)
+    return np.asarray(ridges.clip(0) * log_uniform(rng, 0.04, 0.3))
+
+
+def _grimy(rng: Generator, mm: float, cover: Array) -> Stamp:
     return mark(cover, grime(rng), Artifact.DIRT, blur(cover, 0.06 * mm) > 7)

@@ -42,7 +42,9 @@ def _lay_levels(rng: Generator, canvas: Canvas, area: Box, piece: Section, most:
     count = int(np.clip((area[2] - area[0]) // pitch, 1, rng.integers(1, most + 1)))
     middle = somewhere(rng, area, size + np.array([pitch * (count - 1), 0]))
     for level in range(count):
-        canvas.lay(stamp, middle + np.array([pitch * (level - (count - 1) / 2), rng.normal(0, 0.5 * canvas.mm)]))
+        along = pitch * (level - (count - 1) / 2)
+        across = rng.normal(0, 0.5 * canvas.mm)
+        canvas.lay(stamp, middle + np.array([along, across]))
 
 
 def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
@@ -51,7 +53,8 @@ def section(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> 
         piece = piece.immunostained(rng, canvas.mm)
     _lay_levels(rng, canvas, area, piece.turned(rng.choice([0, 90, 180, 270]) + rng.normal(0, 15)), 3)
     if chance(rng, 0.25):  # a control, or a second block, stained its own way
-        _lay_levels(rng, canvas, area, source.section(rng, canvas.mm, rng.uniform(2, 8)).turned(rng.uniform(0, 360)), 1)
+        control = source.section(rng, canvas.mm, rng.uniform(2, 8))
+        _lay_levels(rng, canvas, area, control.turned(rng.uniform(0, 360)), 1)
 
 
 def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
@@ -60,9 +63,10 @@ def biopsy(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> N
         return
     for _ in range(rng.integers(1, 4)):
         length_mm = log_uniform(rng, 1.5, 10)
-        piece = (
-            wedge(rng, canvas.mm, source, length_mm) if chance(rng, 0.4) else source.section(rng, canvas.mm, length_mm)
-        )
+        if chance(rng, 0.4):
+            piece = wedge(rng, canvas.mm, source, length_mm)
+        else:
+            piece = source.section(rng, canvas.mm, length_mm)
         _lay_levels(rng, canvas, area, piece.worked(rng, canvas.mm).turned(rng.uniform(0, 360)), 4)
 
 
@@ -76,8 +80,10 @@ def wedge(rng: Generator, mm: float, source: TissueSource, length_mm: float) -> 
 def needle_cores(rng: Generator, mm: float, source: TissueSource, count: int) -> Section:
     width = rng.uniform(0.5, 1.4) * mm
     path = wander(rng, rng.uniform(7, 19) * mm, rng.uniform(0.08, 0.4))
-    across = turned((path[-1] - path[0]) / np.linalg.norm(path[-1] - path[0]), np.pi / 2) * (width + 1.5 * mm)
-    sheet, paths = sheet_for([turned(path, rng.normal(0, 0.08)) + across * i for i in range(count)], width)
+    chord = path[-1] - path[0]
+    across = turned(chord / np.linalg.norm(chord), np.pi / 2) * (width + 1.5 * mm)
+    side_by_side = [turned(path, rng.normal(0, 0.08)) + across * number for number in range(count)]
+    sheet, paths = sheet_for(side_by_side, width)
     for line in paths:
         trace(sheet, line, width)
     return source.fabric(rng, mm, sheet.shape).cut_to(_ragged(rng, mm, sheet, width / 4, 55))
@@ -90,18 +96,31 @@ def _ragged(rng: Generator, mm: float, sheet: Array, reach_px: float, strength: 
 
 
 def tma(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
-    diameter = log_uniform(rng, 0.6, 2) * canvas.mm
-    pitch = diameter + rng.uniform(0.4, 1.1) * canvas.mm
-    room = np.minimum(np.subtract(area[2:], area[:2]) * 0.85, (rng.uniform(14, 30) * canvas.mm, 19 * canvas.mm))
-    grid = turned(np.argwhere(np.ones((room // pitch).astype(int).clip(2))) * pitch, rng.normal(0, 0.03))
-    centres = [c + rng.normal(0, 0.04 * pitch, 2) for c in grid if chance(rng, 0.9)] or list(grid)
-    sheet, cores = sheet_for([loop(rng, diameter / 2 * rng.uniform(0.85, 1), 0.08) + c for c in centres], diameter / 3)
-    strength = np.zeros_like(sheet)
+    """Round cores on a grid, each stained as strongly as its own donor. Some are torn, and some have dropped out."""
+    mm = canvas.mm
+    diameter = log_uniform(rng, 0.6, 2) * mm
+    pitch = diameter + rng.uniform(0.4, 1.1) * mm
+    centres = _core_centres(rng, mm, area, pitch)
+    outlines = [loop(rng, diameter / 2 * rng.uniform(0.85, 1), 0.08) + centre for centre in centres]
+    sheet, cores = sheet_for(outlines, diameter / 3)
+    stain_percent = np.zeros_like(sheet)
     for core in cores:
-        paint(sheet, core[: 120 if chance(rng, 0.88) else rng.integers(50, 100)])
-        cv2.circle(strength, core.mean(axis=0).astype(int).tolist(), int(pitch / 2), log_uniform(rng, 45, 180), -1)
-    fabric = source.fabric(rng, canvas.mm, sheet.shape).cut_to(_ragged(rng, canvas.mm, sheet, diameter / 10, 25))
-    _lay_levels(rng, canvas, area, replace(fabric, density=fabric.density * (strength / np.float32(100))[..., None]), 1)
+        is_whole = chance(rng, 0.88)
+        paint(sheet, core if is_whole else core[: rng.integers(50, 100)])
+        middle = core.mean(axis=0).astype(int).tolist()
+        cv2.circle(stain_percent, middle, int(pitch / 2), log_uniform(rng, 45, 180), cv2.FILLED)
+    fabric = source.fabric(rng, mm, sheet.shape).cut_to(_ragged(rng, mm, sheet, diameter / 10, 25))
+    density = fabric.density * (stain_percent / np.float32(100))[..., None]
+    _lay_levels(rng, canvas, area, replace(fabric, density=density), 1)
+
+
+def _core_centres(rng: Generator, mm: float, area: Box, pitch_px: float) -> list[Array]:
+    block = (rng.uniform(14, 30) * mm, 19 * mm)
+    room = np.minimum(np.subtract(area[2:], area[:2]) * 0.85, block)
+    counts = (room // pitch_px).astype(int).clip(2)
+    grid = turned(np.argwhere(np.ones(counts)) * pitch_px, rng.normal(0, 0.03))
+    present = [place + rng.normal(0, 0.04 * pitch_px, 2) for place in grid if chance(rng, 0.9)]
+    return present or list(grid)
 
 
 def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> None:
@@ -110,11 +129,15 @@ def smear(rng: Generator, canvas: Canvas, area: Box, source: TissueSource) -> No
         cytospin(rng, canvas, area)
         return
     mm = canvas.mm
-    spot = chance(rng, 0.4)
-    outline = loop(rng, rng.uniform(4, 9.5) * mm, 0.02) if spot else loop(rng, mm, 0.2) * (rng.uniform(11, 18), 8)
+    if chance(rng, 0.4):
+        outline = loop(rng, rng.uniform(4, 9.5) * mm, 0.02)
+        streak_mm = (1.5, 1.5)
+    else:
+        outline = loop(rng, mm, 0.2) * (rng.uniform(11, 18), 8)
+        streak_mm = (7, 0.5)
     sheet, (outline,) = sheet_for([outline], mm)
     paint(sheet, outline)
-    streaks = noise(rng, sheet.shape, (1.5 if spot else 7) * mm, (1.5 if spot else 0.5) * mm)
+    streaks = noise(rng, sheet.shape, streak_mm[0] * mm, streak_mm[1] * mm)
     cells = (noise(rng, sheet.shape, rng.uniform(0.05, 0.14) * mm) + 0.3 * streaks - rng.uniform(0, 0.7)).clip(0)
     film = rng.uniform(0.05, 0.3) * (1 + 0.35 * streaks).clip(0.3) + rng.uniform(0.3, 0.9) * cells
     fabric = source.fabric(rng, mm, (32, 32))

@@ -10,6 +10,8 @@ Shape = tuple[int, ...]
 
 CORNER_POINTS = 9
 """How many points of a `rounded_box` make one corner."""
+_FRACTION_BITS = 3  # OpenCV draws at fixed-point positions
+_SUBPIXELS = 1 << _FRACTION_BITS
 
 
 def chance(rng: Generator, probability: float) -> bool:
@@ -23,8 +25,9 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 def noise(rng: Generator, shape: Shape, cell_px: float, cell_y_px: float | None = None) -> Array:
     """Smooth noise of about unit variance, with features about `cell_px` across."""
     height, width = shape[:2]
-    cells = int(height / max(cell_y_px or cell_px, 1)) + 2, int(width / max(cell_px, 1)) + 2
-    coarse = rng.standard_normal((*cells, *shape[2:]), np.float32)
+    rows = int(height / max(cell_y_px or cell_px, 1)) + 2
+    columns = int(width / max(cell_px, 1)) + 2
+    coarse = rng.standard_normal((rows, columns, *shape[2:]), np.float32)
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
@@ -44,9 +47,12 @@ def loop(rng: Generator, radius_px: float, wobble: float, squash: float = 1.0, t
     """Points round an uneven, turned ellipse about the origin."""
     angle = np.linspace(0, 2 * np.pi * turns, 120)
     waves = np.arange(2, 9)[:, None]
-    bumps = rng.standard_normal((7, 1)) / waves**1.3 * np.cos(waves * angle + rng.uniform(0, 7, (7, 1)))
+    heights = rng.standard_normal(waves.shape) / waves**1.3
+    phases = rng.uniform(0, 7, waves.shape)
+    bumps = heights * np.cos(waves * angle + phases)
     radius = radius_px * np.exp(wobble * bumps.sum(axis=0))
-    return turned(np.column_stack([radius * np.cos(angle), squash * radius * np.sin(angle)]), rng.uniform(0, 7))
+    points = np.column_stack([radius * np.cos(angle), squash * radius * np.sin(angle)])
+    return turned(points, rng.uniform(0, 7))
 
 
 def wander(rng: Generator, length_px: float, bend: float) -> Array:
@@ -65,11 +71,23 @@ def turned(points: Array, radians: float) -> Array:
 def trace(sheet: Array, points: Array, width_px: float, value: float = 255) -> None:
     """Draw a smooth line on an 8-bit sheet. One thinner than a pixel comes out fainter instead."""
     strength = value * min(1.0, width_px + 0.2)
-    cv2.polylines(sheet, [(points * 8).astype(np.int32)], False, strength, max(1, round(width_px)), cv2.LINE_AA, 3)
+    thickness = max(1, round(width_px))
+    cv2.polylines(sheet, [_fixed_point(points)], False, strength, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def paint(sheet: Array, points: Array, value: float = 255) -> None:
-    cv2.fillPoly(sheet, [(points * 8).astype(np.int32)], value, cv2.LINE_AA, 3)
+    cv2.fillPoly(sheet, [_fixed_point(points)], value, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def dot(sheet: Array, centre: Array, radius_px: float, value: float) -> None:
+    """One smaller than a pixel comes out fainter instead."""
+    strength = value * min(1, radius_px + 0.3)
+    radius = int(radius_px * _SUBPIXELS)
+    cv2.circle(sheet, _fixed_point(centre).tolist(), radius, strength, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def _fixed_point(points: Array) -> Array:
+    return np.asarray(points * _SUBPIXELS).astype(np.int32)
 
 
 def sheet_for(paths: list[Array], border_px: float) -> tuple[Array, list[Array]]:

@@ -28,6 +28,8 @@ from slidescout_sim.render.texture import (
     wander,
 )
 
+_MOST_PIECES_OF_A_SECTION = 60  # more make a microarray
+
 
 @dataclass(frozen=True)
 class Section:
@@ -62,29 +64,36 @@ class Section:
 
     def worked(self, rng: Generator, mm: float) -> Self:
         """As from another lab: with finer grain, with a rim of margin dye or epidermis, folded or bloody."""
-        density = self.density
-        inside = self.tissue == TISSUE
+        worked = self
         if chance(rng, 0.3):
-            weight = cv2.merge([inside.astype(np.float32)] * 3)
-            sigma = rng.uniform(0.06, 0.25) * mm
-            density = density + rng.uniform(0.4, 0.9) * weight * (
-                blur(density * weight, sigma) / (blur(weight, sigma) + 1e-3) - density
-            )
-        darker = np.zeros(inside.shape, np.float32)
+            worked = worked._smoothed(rng, mm)
         if chance(rng, 0.35):
-            patchy = (fractal(rng, inside.shape, 3 * mm, 0.7) + rng.uniform(0, 1)).clip(0, 1.5)
-            darker += (
-                np.exp(-distance_inside(inside) / (log_uniform(rng, 0.05, 0.25) * mm)) * patchy * rng.uniform(0.2, 1.2)
-            )
-        if darker.any():
-            dye = HAEMATOXYLIN if chance(rng, 0.6) else rng.uniform(0.5, 1, 3)
-            density = density + (darker * inside)[..., None] * dye
-        worked = replace(self, density=density.astype(np.float32))
-        if inside.any() and chance(rng, 0.22):
+            worked = worked._rimmed(rng, mm)
+        worked = replace(worked, density=worked.density.astype(np.float32))
+        has_tissue = (self.tissue == TISSUE).any()
+        if has_tissue and chance(rng, 0.22):
             worked = worked.folded(rng, mm)
-        if inside.any() and chance(rng, 0.1):
+        if has_tissue and chance(rng, 0.1):
             worked = worked.clotted(rng, mm)
         return worked
+
+    def _smoothed(self, rng: Generator, mm: float) -> Self:
+        """Within the tissue alone, so that its edge stays sharp."""
+        weight = cv2.merge([(self.tissue == TISSUE).astype(np.float32)] * 3)
+        sigma_px = rng.uniform(0.06, 0.25) * mm
+        smooth = blur(self.density * weight, sigma_px) / (blur(weight, sigma_px) + 1e-3)
+        share = rng.uniform(0.4, 0.9)
+        return replace(self, density=self.density + share * weight * (smooth - self.density))
+
+    def _rimmed(self, rng: Generator, mm: float) -> Self:
+        inside = self.tissue == TISSUE
+        patchy = (fractal(rng, inside.shape, 3 * mm, 0.7) + rng.uniform(0, 1)).clip(0, 1.5)
+        depth_px = log_uniform(rng, 0.05, 0.25) * mm
+        rim = np.exp(-distance_inside(inside) / depth_px) * patchy * rng.uniform(0.2, 1.2)
+        if not rim.any():
+            return self
+        dye = HAEMATOXYLIN if chance(rng, 0.6) else rng.uniform(0.5, 1, 3)
+        return replace(self, density=self.density + (rim * inside)[..., None] * dye)
 
     def folded(self, rng: Generator, mm: float) -> Self:
         """A fold lies two or three layers deep. It is tissue, and is marked like dirt: no place to focus on."""
@@ -116,11 +125,12 @@ class Section:
         grey = self.density.mean(axis=2)
         uptake = blur(grey, 0.2 * mm) * np.exp(0.3 * noise(rng, grey.shape, 4 * mm))
         level = max(float(np.quantile(uptake[inside], rng.uniform(0.5, 0.8))), 0.01)
-        stained = np.maximum((5 * (uptake / level - 1) + 0.5).clip(0, 1), self.artifacts == Artifact.PEN)[..., None]
+        is_positive = (5 * (uptake / level - 1) + 0.5).clip(0, 1)
+        stained = np.maximum(is_positive, self.artifacts == Artifact.PEN)[..., None]
         ghost = grey * min(1.0, log_uniform(rng, 0.028, 0.08) / level)
-        density = stained * self.density * rng.uniform(0.5, 1) + (1 - stained) * ghost[..., None] * rng.normal(
-            1, 0.06, 3
-        )
+        of_the_stain = stained * self.density * rng.uniform(0.5, 1)
+        of_the_ghost = (1 - stained) * ghost[..., None] * rng.normal(1, 0.06, 3)
+        density = of_the_stain + of_the_ghost
         return replace(self, density=density.astype(np.float32))
 
     def stamp(self, stain: Array) -> Stamp:
@@ -202,9 +212,10 @@ class RealTissue:
 
     def _unfit_to_shrink(self, index: int) -> bool:
         slide = self.slides[index]
-        return (
-            bool(slide.artifacts[::8, ::8].any()) or len(pieces_of(slide.tissue_labels[::8, ::8] == TISSUE).areas) > 60
-        )
+        sample = np.s_[::8, ::8]
+        if slide.artifacts[sample].any():
+            return True
+        return len(pieces_of(slide.tissue_labels[sample] == TISSUE).areas) > _MOST_PIECES_OF_A_SECTION
 
     def fabric(self, rng: Generator, mm: float, shape: Shape) -> Section:
         index = int(rng.integers(len(self.slides)))

@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 
 from slidescout.data import ARTIFACT_KINDS, artifacts_of
 from slidescout.detection import FLAT_GLASS, to_network_input
-from slidescout.imaging import Array
+from slidescout.imaging import Array, size_of
 from slidescout.labelled import Labelled
 from slidescout_sim.render.texture import chance
 from slidescout_training.data.dataset import Sample
@@ -70,9 +70,10 @@ class Batches(Dataset[tuple[Array, Array]]):
             order = np.random.default_rng([self.recipe.seed, self.rank, 2, rounds]).permutation(len(samples))
             rendered = chance(rng, self.recipe.rendered_share)
             sample = self.maker.rendered(rng) if rendered else self.maker.augmented(rng, samples[order[place]])
-            slide = (
-                sample.slide.mapped(cv2.transpose) if np.greater(*sample.slide.tissue_labels.shape) else sample.slide
-            )
+            slide = sample.slide
+            width, height = size_of(slide.image)
+            if height > width:
+                slide = slide.mapped(cv2.transpose)
             slide = flattened(slide).resized(shape.size_px)
             planes = _stacked(slide, np.ones_like(slide.artifacts))
             examples.append(self._example(rng, planes, slide.um_per_px, sample.overlay_kinds))
@@ -85,7 +86,8 @@ class Batches(Dataset[tuple[Array, Array]]):
         # A few scenes a batch keep the sampler quick to set up.
         sources = [self._held[number].source for number in rng.choice(numbers, 2 * shape.count)]
         present = {area.label for source in sources for area in source.areas}
-        weights: dict[str, float] = {k: v for k, v in (self.recipe.crop_classes or {}).items() if k in present and v}
+        wanted = self.recipe.crop_classes or {}
+        weights: dict[str, float] = {name: weight for name, weight in wanted.items() if name in present and weight}
         sampler = PatchSampler(
             sources,
             shape.size_px,

@@ -1,5 +1,7 @@
 """Rewrites of a quantised ScoutNet that keep it in 8 bits from end to end. They save a third of its time."""
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -9,6 +11,8 @@ from slidescout.imaging import Array
 
 _STEM_STRIDE = 4
 _LOGIT_RANGE = 8.0  # beyond it the 8-bit probability is 0 or 255 anyway
+_CHANNELS_FIRST = (0, 3, 1, 2)
+_CHANNELS_LAST = (0, 2, 3, 1)
 
 
 def _only(model: onnx.ModelProto, kind: str) -> onnx.NodeProto:
@@ -44,58 +48,80 @@ def _regroup_stem(model: onnx.ModelProto) -> None:
             attribute.ints[:] = changed[attribute.name]
 
 
+class _Steps:
+    """The nodes of the new graph, in order. Constants go into the old graph's initializers."""
+
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self._graph = graph
+
+    def add(self, kind: str, *inputs: str | Array, output: str | None = None, **attributes: Any) -> str:
+        """Gives the name of the node's output."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = output or f"step{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def reshape(self, tensor: str, *shape: int) -> str:
+        """0 keeps a dimension, and -1 takes the rest."""
+        return self.add("Reshape", tensor, np.array(shape))
+
+    def transpose(self, tensor: str, order: tuple[int, ...], output: str | None = None) -> str:
+        return self.add("Transpose", tensor, perm=order, output=output)
+
+    def _constant(self, value: Array) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(value, name))
+        return name
+
+
 def tighten(model: onnx.ModelProto, outputs: int) -> onnx.ModelProto:
     """The model must have been quantised with `fixed_ranges`."""
     graph = model.graph
-    nodes = list[onnx.NodeProto]()
-
-    def add(kind: str, *inputs: str | Array, output: str | None = None, **attributes: object) -> str:
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                graph.initializer.append(numpy_helper.from_array(value, f"constant{len(graph.initializer)}"))
-            names.append(value if isinstance(value, str) else graph.initializer[-1].name)
-        nodes.append(helper.make_node(kind, names, [output or f"step{len(nodes)}"], **attributes))  # type: ignore[arg-type]
-        return str(nodes[-1].output[0])
-
-    grouped = add("Reshape", "image", np.array([0, 0, -1, 3 * _STEM_STRIDE]))
-    add("Transpose", grouped, perm=[0, 3, 1, 2], output=_only(model, "QuantizeLinear").output[0])
+    steps = _Steps(graph)
+    grouped = steps.reshape("image", 0, 0, -1, 3 * _STEM_STRIDE)
+    steps.transpose(grouped, _CHANNELS_FIRST, output=_only(model, "QuantizeLinear").output[0])
     _regroup_stem(model)
     for node in graph.node:
         if node.op_type.startswith("QLinear"):
-            nodes.append(node)
+            steps.nodes.append(node)
         elif node.op_type == "Resize":
-            # onnxruntime runs these layers channels-last, where doubling is a copy of whole pixels, then of whole rows.
-            last = add("Transpose", node.input[0], perm=[0, 2, 3, 1])
-            shape = add("Mul", add("Shape", last), np.array([1, 2, 2, 1]))
-            wide = add("Reshape", add("Concat", last, last, axis=3), np.array([0, 0, -1]))
-            add(
-                "Transpose",
-                add("Reshape", add("Concat", wide, wide, axis=2), shape),
-                perm=[0, 3, 1, 2],
-                output=node.output[0],
-            )
+            _double(steps, node)
 
-    logits = list(_only(model, "DequantizeLinear").input)
-    scores = add(
-        "QLinearSigmoid", *logits, np.array(1 / 255, np.float32), np.array(0, np.uint8), domain="com.microsoft"
-    )
-    # Unfold each cell to 2 x 2, in two moves of whole runs: DepthToSpace, which goes byte by byte, takes 2 ms.
-    size = add("Slice", add("Shape", "image"), np.array([1]), np.array([3]))
-    rows = add("Reshape", add("Transpose", scores, perm=[0, 2, 3, 1]), np.array([0, 0, 0, 2 * outputs, 2]))
-    rows = add("Reshape", add("Transpose", rows, perm=[0, 3, 1, 2, 4]), np.array([0, 0, 0, -1]))
-    shape = add(
-        "Concat",
-        np.array([outputs, 2, -1]),
-        add("Div", add("Slice", size, np.array([1]), np.array([2])), np.array([2])),
-        axis=0,
-    )
-    rows = add("Transpose", add("Reshape", rows, shape), perm=[0, 2, 1, 3])
-    add(
-        "Reshape", rows, add("Concat", np.array([1, outputs]), add("Div", size, np.array([2])), axis=0), output="scores"
-    )
+    logits = _only(model, "DequantizeLinear").input
+    scale = np.array(1 / 255, np.float32)
+    zero_point = np.array(0, np.uint8)
+    scores = steps.add("QLinearSigmoid", *logits, scale, zero_point, domain="com.microsoft")
+    _unfold(steps, scores, outputs)
 
-    used = {name for node in nodes for name in node.input}
+    used = {name for node in steps.nodes for name in node.input}
     weights = [tensor for tensor in graph.initializer if tensor.name in used]
-    tight = helper.make_graph(nodes, "scout", graph.input, graph.output, weights)
+    tight = helper.make_graph(steps.nodes, "scout", graph.input, graph.output, weights)
     return helper.make_model(tight, ir_version=model.ir_version, opset_imports=model.opset_import)
+
+
+def _double(steps: _Steps, resize: onnx.NodeProto) -> None:
+    """onnxruntime runs these layers channels-last, where doubling is a copy of whole pixels, then of whole rows."""
+    pixels = steps.transpose(resize.input[0], _CHANNELS_LAST)
+    doubled_shape = steps.add("Mul", steps.add("Shape", pixels), np.array([1, 2, 2, 1]))
+    pixels_twice = steps.add("Concat", pixels, pixels, axis=3)
+    rows = steps.reshape(pixels_twice, 0, 0, -1)
+    rows_twice = steps.add("Concat", rows, rows, axis=2)
+    doubled = steps.add("Reshape", rows_twice, doubled_shape)
+    steps.transpose(doubled, _CHANNELS_FIRST, output=resize.output[0])
+
+
+def _unfold(steps: _Steps, scores: str, outputs: int) -> None:
+    """Each cell becomes 2 x 2, in two moves of whole runs. DepthToSpace, which goes byte by byte, takes 2 ms."""
+    image_size = steps.add("Slice", steps.add("Shape", "image"), np.array([1]), np.array([3]))
+    size = steps.add("Div", image_size, np.array([2]))
+    width = steps.add("Slice", size, np.array([1]), np.array([2]))
+
+    cells = steps.transpose(scores, _CHANNELS_LAST)
+    pairs = steps.reshape(cells, 0, 0, 0, 2 * outputs, 2)  # each holds the left and the right of one row of a cell
+    pairs = steps.transpose(pairs, (0, 3, 1, 2, 4))
+    rows = steps.reshape(pairs, 0, 0, 0, -1)
+
+    upper_and_lower = steps.add("Reshape", rows, steps.add("Concat", np.array([outputs, 2, -1]), width, axis=0))
+    interleaved = steps.transpose(upper_and_lower, (0, 2, 1, 3))
+    steps.add("Reshape", interleaved, steps.add("Concat", np.array([1, outputs]), size, axis=0), output="scores")

@@ -23,7 +23,8 @@ from slidescout_training.model.checkpoint import Checkpoint
 from slidescout_training.model.networks import to_scores
 
 # The mean difference from torch, in probability, that is allowed in any picture.
-_TOLERANCE = {False: 0.002, True: 0.02}
+_FLOAT_TOLERANCE = 0.002
+_INT8_TOLERANCE = 0.02
 
 
 class Agreement(NamedTuple):
@@ -76,8 +77,8 @@ def export(checkpoint: Checkpoint, images: Sequence[Array], path: Path, int8: bo
         onnx.helper.set_model_props(model, {METADATA_KEY: checkpoint.info.model_dump_json()})
         onnx.save(model, trial)
         agreement = _compare(net, Network(trial), images)
-    if agreement.mean_difference > _TOLERANCE[int8]:
-        remedy = "; export with --no-int8" * int8
+    if agreement.mean_difference > (_INT8_TOLERANCE if int8 else _FLOAT_TOLERANCE):
+        remedy = "; export with --no-int8" if int8 else ""
         raise SlideScoutError(
             f"ONNX differs from torch by {agreement.mean_difference:.3f}, so nothing was written{remedy}"
         )
