@@ -39,6 +39,13 @@ def test_patches_of_whole_slide_files_show_tissue(data, name):
     assert min((patch.image.min(axis=2) < 215).mean() for patch in patches) > 0.3
 
 
+def test_qupaths_annotation_of_a_slide_with_bounds_lies_on_its_magenta_square(data):
+    patches = PatchSampler([data / "odd-files/bounds.scn"], 64, epoch_size=50, min_score=1)
+    colours = np.array([patch.image.mean(axis=(0, 1)) for patch in patches])
+    red, green, blue = colours.T
+    assert (green < np.minimum(red, blue)).all()
+
+
 @pytest.fixture(scope="module")
 def reference(data):
     return cv2.imread(str(data / "odd-files/reference.png"), cv2.IMREAD_COLOR_RGB)

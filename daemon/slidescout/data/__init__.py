@@ -1,7 +1,7 @@
 """Frozen records: the plan, its options, corrections and the focus surface."""
 
 from slidescout.data.artifacts import ARTIFACT_KINDS, ARTIFACTS, Artifact, ArtifactKind, artifacts_of, traits_of
-from slidescout.data.geojson import read_shapes
+from slidescout.data.geojson import is_geojson, read_shapes
 from slidescout.data.lens import Lens
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import BlankField, FocusPoint, Plan, Region
@@ -27,6 +27,7 @@ __all__ = [
     "Source",
     "Surface",
     "artifacts_of",
+    "is_geojson",
     "merged",
     "read_shapes",
     "traits_of",

@@ -10,6 +10,7 @@ PIXEL_CENTRE = 0.5
 """QuPath counts from the first pixel's corner, and plans from its centre."""
 
 _ACTIONS = {"add": "add", "tissue": "add", "exclude": "exclude", "ignore": "exclude", "ignore*": "exclude"}
+_DETECTION_IDS = ("PathDetectionObject", "PathCellObject", "PathTileObject", "TMACoreObject")
 _LONGEST_QUOTE = 40
 
 Ring = list[Point]
@@ -25,6 +26,8 @@ class Shape(NamedTuple):
     polygons: list[Polygon]
     """The origin is the image's top-left corner."""
     is_classified: bool
+    is_annotation: bool
+    """And not a cell, a tile or another object that QuPath detected."""
 
 
 def is_geojson(data: Any) -> bool:
@@ -48,7 +51,16 @@ def _shape(feature: dict[str, Any]) -> Shape:
         classification = classification.get("name") or ": ".join(classification["names"])
     label = classification or properties.get("name") or ""
     geometry = feature["geometry"]
-    return Shape(str(label), str(geometry["type"]), _polygons(geometry), is_classified=bool(classification))
+    return Shape(str(label), str(geometry["type"]), _polygons(geometry), bool(classification), _is_annotation(feature))
+
+
+def _is_annotation(feature: dict[str, Any]) -> bool:
+    """QuPath's versions state an object's type in three ways. Other programs state none."""
+    properties = feature.get("properties") or {}
+    stated = properties.get("objectType") or properties.get("object_type")
+    if stated:
+        return bool(stated == "annotation")
+    return feature.get("id") not in _DETECTION_IDS
 
 
 def _polygons(geometry: dict[str, Any]) -> list[Polygon]:
@@ -56,6 +68,8 @@ def _polygons(geometry: dict[str, Any]) -> list[Polygon]:
         return [_polygon(geometry["coordinates"])]
     if geometry["type"] == "MultiPolygon":
         return [_polygon(rings) for rings in geometry["coordinates"]]
+    if geometry["type"] == "GeometryCollection":
+        return [polygon for part in geometry["geometries"] for polygon in _polygons(part)]
     return []
 
 

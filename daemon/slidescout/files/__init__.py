@@ -2,7 +2,7 @@
 
 from slidescout.files.decode import decode
 from slidescout.files.encode import encode_jpeg, encode_png
-from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN
+from slidescout.files.names import ERROR, MASK, OVERLAY, PLAN, is_input
 from slidescout.files.pixels import check_size, to_rgb8
 from slidescout.files.read import read_named_preview, read_preview
 from slidescout.files.slide_file import is_slide_file, read_macro
@@ -19,6 +19,7 @@ __all__ = [
     "decode",
     "encode_jpeg",
     "encode_png",
+    "is_input",
     "is_slide_file",
     "read_json",
     "read_macro",

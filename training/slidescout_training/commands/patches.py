@@ -13,12 +13,21 @@ from slidescout_training.commands.common import Seed, need_extra
 @reporting_errors
 def patches(
     slides: Annotated[list[Path], Argument(metavar="SLIDE...", help="Annotations are found beside each.")],
-    out: Annotated[Path, Option(help="Folder for the patches, index.csv and sheet.jpg.")],
+    out: Annotated[Path, Option(help="Folder for the patches, index.csv, classes.csv and sheet.jpg.")],
     count: Annotated[int, Option(min=1)] = 64,
-    size: Annotated[int, Option(min=1, max=8192, help="In pixels of the level that is read.")] = 256,
+    size: Annotated[int, Option(min=1, max=8192, help="In the patch's own pixels.")] = 256,
     min_score: Annotated[float, Option(min=0, max=1, help="The least share of a patch inside its annotation.")] = 0.5,
     seed: Seed = 0,
     level: Annotated[int, Option(min=0, max=20)] = 0,
+    um_per_px: Annotated[float | None, Option(help="The patches' scale, in place of a level.")] = None,
+    slide_um_per_px: Annotated[float | None, Option(help="The scale of slides that do not state theirs.")] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", metavar="NAME[=LABEL,...]", help="A class, and labels to merge into it. Repeat, in order."),
+    ] = None,
+    masks: Annotated[bool, Option("--masks", help="Also write each pixel's class index.")] = False,
+    annotations: Annotated[Path | None, Option(help="Their folder.", show_default="each slide's own")] = None,
+    qupath_origin: Annotated[bool, Option(help="GeoJSON counts from the scanned part's corner.")] = True,
     weight: Annotated[
         list[str] | None, Option(metavar="CLASS=N", help="Draw only the classes named, by weight.")
     ] = None,
@@ -30,10 +39,6 @@ def patches(
     from slidescout_training.patches.dump import dump_patches
     from slidescout_training.patches.sampler import PatchSampler
 
-    try:
-        weights = {name: float(value) for name, value in (one.rsplit("=", 1) for one in weight)} if weight else None
-    except ValueError:
-        raise BadSettings("--weight must look like Tumor=2") from None
     sampler = PatchSampler(
         slides,
         size,
@@ -41,9 +46,35 @@ def patches(
         min_score=min_score,
         seed=seed,
         level=level,
-        weights=weights,
+        um_per_px=um_per_px,
+        slide_um_per_px=slide_um_per_px,
+        classes=_merged_labels(classes) if classes else None,
+        weights=_weights(weight) if weight else None,
+        masks=masks,
+        annotations=annotations,
+        qupath_origin=qupath_origin,
         exclude_glass=not keep_glass,
         background=background,
     )
     drawn = dump_patches(sampler, out)
-    print(printable(f"{', '.join(f'{number} {label}' for label, number in drawn.items())}; written to {out}"))
+    counts = ", ".join(f"{number} {label}" for label, number in drawn.items())
+    print(printable(f"{counts}; written to {out}"))
+
+
+def _merged_labels(options: list[str]) -> dict[str, list[str]]:
+    classes: dict[str, list[str]] = {}
+    for option in options:
+        name, _, labels = option.partition("=")
+        classes.setdefault(name, []).extend(labels.split(",") if labels else [])
+    return classes
+
+
+def _weights(options: list[str]) -> dict[str, float]:
+    weights = {}
+    for option in options:
+        try:
+            name, weight = option.rsplit("=", 1)
+            weights[name] = float(weight)
+        except ValueError:
+            raise BadSettings("--weight must look like Tumor=2") from None
+    return weights
