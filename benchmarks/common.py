@@ -14,14 +14,16 @@ from slidescout_sim.scanner.daemon import DaemonProcess
 BIN = Path(sys.executable).parent
 
 
+def milliseconds(action, *arguments, **options):
+    start = time.perf_counter()
+    action(*arguments, **options)
+    return 1000 * (time.perf_counter() - start)
+
+
 def median_ms(action, inputs):
     """Over all the inputs but the first, which warms up."""
-    times = []
-    for one in inputs:
-        start = time.perf_counter()
-        action(one)
-        times.append(1000 * (time.perf_counter() - start))
-    return float(np.median(times[1:]))
+    times_ms = [milliseconds(action, one) for one in inputs]
+    return float(np.median(times_ms[1:]))
 
 
 def show(name, value, unit="ms"):

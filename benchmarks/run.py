@@ -4,8 +4,6 @@ python benchmarks/run.py [SECTION...]
 """
 
 import os
-import shlex
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,7 +22,7 @@ from slidescout.data.surface import Height
 from slidescout.detection.barcode import read_barcode
 from slidescout.exports import export
 from slidescout.files import PLAN
-from slidescout.files.encode import encode_jpeg, encode_png
+from slidescout.files.encode import encode_jpeg
 from slidescout.imaging.resize import rescale, scaled_size
 from slidescout.results import answers
 from slidescout.service.watch.inputs import Version
@@ -146,16 +144,6 @@ def watched(folder):
         show("watched folder, idle with 100,000 finished files", (daemon.cpu_seconds() - before) / 2, "% of a core")
 
 
-def peers(folder):
-    """With PEERS set to the command that runs published maskers: it is given a folder of images and one for masks."""
-    (folder / "images").mkdir()
-    for index, image in enumerate(IMAGES[:5]):
-        (folder / f"images/{index}.png").write_bytes(encode_png(image))
-    show("`Planner.plan` on the peers' five images", median_ms(Planner().plan, [IMAGES[0], *IMAGES[:5]]))
-    if "PEERS" in os.environ:
-        subprocess.run([*shlex.split(os.environ["PEERS"]), folder / "images", folder / "masks"], check=True)
-
-
 def training(folder):
     import openslide
     import shapely
@@ -198,7 +186,7 @@ def training(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (commands, library, growth, socket, peers, watched, training)}
+    sections = {section.__name__: section for section in (commands, library, growth, socket, watched, training)}
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))

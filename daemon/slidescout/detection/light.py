@@ -14,11 +14,12 @@ _WHOLLY_BARE = 240  # of 255
 _LEAST_BARE_CELLS = 8
 _SMOOTHING_UM = (5000, 1500)  # the first bridges a section, and the second follows a shadow on open glass
 _LEAST_SUPPORT = 0.03  # where less of its surroundings is bare, a cell keeps to the smoother field
-_OUTLIER = 0.025  # a cell that is this share off the field is dirt, print or unseen tissue
+_OUTLIER = 0.015  # a cell that is this share off the field is dirt, print or unseen tissue
 _LEAST_CLEAN_SHARE = 0.7  # of the bare cells, however mottled they are
 # Keeps the vignette's fit from swinging where little glass is bare. Its constant term is free.
 _RIDGE = 0.05 * np.diag(np.array([0, 1, 1, 1, 1, 1], np.float32))
 _MEAN_OF_CHANNELS = np.full(3, 1 / 3, np.float32)
+_MEDIAN_CELLS = 5
 _WIDEST_RANGE = 4.0  # the field stays within this factor of its mean
 
 
@@ -36,16 +37,27 @@ def flatten(picture: Rgb, um_per_px: float, bare: Mask) -> Rgb:
 
 
 def _light_field(cells: Rgb, bare: Mask) -> Array:
-    """The colour that bare glass would have in each cell. It is fitted twice, the second time without the outliers."""
+    """The colour that bare glass would have in each cell.
+
+    A line or a speck would pull the fit towards itself, so those go first. What is broader and fainter stands out
+    from a first fit, and is left out of the second.
+    """
     log_light = np.log(cells.clip(1), dtype=np.float32)
-    deviation = cv2.absdiff(_fit_field(log_light, bare), log_light) @ _MEAN_OF_CHANNELS
-    deviations = np.sort(deviation[bare])
-    usual_deviation = float(deviations[int(_LEAST_CLEAN_SHARE * (len(deviations) - 1))])
-    clean = bare & (deviation <= max(_OUTLIER, usual_deviation))
+    neighbours = np.log(cv2.medianBlur(cells, _MEDIAN_CELLS).clip(1), dtype=np.float32)
+    even = _close_to(neighbours, log_light, bare)
+    clean = _close_to(_fit_field(log_light, even), log_light, even)
     field = np.exp(_fit_field(log_light, clean))
     glass = np.array(cv2.mean(field, clean.view(np.uint8))[:3])
     field = cv2.min(field, glass * _WIDEST_RANGE)
     return cv2.max(field, (glass / _WIDEST_RANGE).clip(_DIMMEST_GLASS))
+
+
+def _close_to(expected: Array, log_light: Array, bare: Mask) -> Mask:
+    """The bare cells, less the outliers."""
+    deviation = cv2.absdiff(expected, log_light) @ _MEAN_OF_CHANNELS
+    deviations = np.sort(deviation[bare])
+    usual_deviation = float(deviations[int(_LEAST_CLEAN_SHARE * (len(deviations) - 1))])
+    return np.asarray(bare & (deviation <= max(_OUTLIER, usual_deviation)))
 
 
 def _fit_field(log_light: Array, bare: Mask) -> Array:

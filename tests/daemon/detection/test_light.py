@@ -34,3 +34,11 @@ def test_a_bright_label_does_not_darken_the_glass_beside_it():
     picture[:, :150] = 255
     flat = flatten(picture, 100, X >= 150)
     assert np.abs(flat[:, 150:].astype(int) - FLAT_GLASS).max() <= 3
+
+
+def test_a_drawn_line_that_was_taken_for_bare_glass_leaves_no_halo():
+    picture = lit("dim", 1)
+    is_line = abs(X - 300) <= 1
+    picture[is_line] = (0, 0, 255)
+    flat = flatten(picture, 100, np.ones_like(is_line))
+    assert np.abs(flat[~is_line].astype(int) - FLAT_GLASS).max() <= 3

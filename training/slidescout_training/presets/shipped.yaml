@@ -18,7 +18,7 @@ drawn_overlays: 150
 epochs: 13
 steps_per_epoch: 2000
 optimiser: muon
-learning_rate: 0.0012
+learning_rate: 0.001
 decay_share: 0.95
 frozen_norm_share: 0.9
 choose_by: plans
