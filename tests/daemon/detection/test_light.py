@@ -37,8 +37,8 @@ def test_a_bright_label_does_not_darken_the_glass_beside_it():
 
 
 def test_a_drawn_line_that_was_taken_for_bare_glass_leaves_no_halo():
-    picture = lit("dim", 1)
-    is_line = abs(X - 300) <= 1
+    picture = np.full((*SECTION.shape, 3), 220, np.uint8)
+    is_line = abs(Y - 14 - X / 200) <= 1
     picture[is_line] = (0, 0, 255)
     flat = flatten(picture, 100, np.ones_like(is_line))
     assert np.abs(flat[~is_line].astype(int) - FLAT_GLASS).max() <= 3
