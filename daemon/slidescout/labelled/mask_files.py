@@ -9,10 +9,12 @@ from slidescout.data.artifacts import Artifact
 from slidescout.errors import BadSettings
 from slidescout.files.read import read_named_preview
 from slidescout.imaging.resize import size_of
-from slidescout.imaging.types import Array
-from slidescout.labelled.names import tissue_mask_of
+from slidescout.imaging.types import Array, Grey, Rgb
+from slidescout.labelled.names import artifact_mask_of, tissue_mask_of
 from slidescout.labelled.slide import TISSUE, UNSURE_TISSUE, Labelled
 from slidescout.limits import SLIDE_WIDTH_UM
+
+_MID_GREY = (64, 192)
 
 
 def scale_of(image: Array, um_per_px: float | None) -> float:
@@ -23,16 +25,28 @@ def scale_of(image: Array, um_per_px: float | None) -> float:
 def read_pair(path: Path, um_per_px: float | None = None) -> Labelled:
     """An image with `<stem>.tissue.png` beside it, and `<stem>.artifact.png` unless its artifacts are unknown."""
     image = read_named_preview(path)
-    tissue = read_mask(tissue_mask_of(path), image)
-    if tissue.max() == 1:
-        tissue = tissue * TISSUE
-    # Painted masks have soft edges: mid-grey stays unsure, and the rest goes to its nearer end.
-    labels = np.array([0, UNSURE_TISSUE, TISSUE], np.uint8)[np.digitize(tissue, (64, 192))]
-    marks = path.with_suffix(".artifact.png")
-    artifacts = read_mask(marks, image) if marks.exists() else np.full_like(labels, Artifact.UNSURE)
-    if unknown := set(np.flatnonzero(np.bincount(artifacts.ravel())).tolist()) - {0, *Artifact}:
-        raise BadSettings(f"{marks} holds the value {min(unknown)}; artifact masks hold 0 to 6, and 255 for unsure")
-    return Labelled(image, labels, artifacts, scale_of(image, um_per_px))
+    tissue = _read_tissue(tissue_mask_of(path), image)
+    artifacts = _read_artifacts(artifact_mask_of(path), image)
+    return Labelled(image, tissue, artifacts, scale_of(image, um_per_px))
+
+
+def _read_tissue(path: Path, image: Rgb) -> Grey:
+    """Painted masks have soft edges: mid-grey stays unsure, and the rest goes to its nearer end."""
+    values = read_mask(path, image)
+    if values.max() == 1:
+        values = values * TISSUE
+    labels = np.array([0, UNSURE_TISSUE, TISSUE], np.uint8)
+    return labels[np.digitize(values, _MID_GREY)]
+
+
+def _read_artifacts(path: Path, image: Rgb) -> Grey:
+    if not path.exists():
+        return np.full(image.shape[:2], Artifact.UNSURE, np.uint8)
+    artifacts = read_mask(path, image)
+    present = np.flatnonzero(np.bincount(artifacts.ravel())).tolist()
+    if unknown := set(present) - {0, *Artifact}:
+        raise BadSettings(f"{path} holds the value {min(unknown)}; artifact masks hold 0 to 6, and 255 for unsure")
+    return artifacts
 
 
 def read_mask(path: Path, image: Array | None = None) -> Array:

@@ -17,6 +17,10 @@ def tissue_mask_of(image: Path) -> Path:
     return image.with_suffix(".tissue.png")
 
 
+def artifact_mask_of(image: Path) -> Path:
+    return image.with_suffix(".artifact.png")
+
+
 def files_of_slide(path: Path) -> list[Path]:
     """The images, scans and layered files that have `path`'s name but for the suffix; and `path`, if it exists."""
     slide = _slide_name(path)

@@ -12,41 +12,48 @@ from slidescout.files.encode import encode_png
 from slidescout.files.write import write_whole
 from slidescout.imaging.colour import glass_colour
 from slidescout.imaging.resize import rescale, rescale_labels, scaled_size
-from slidescout.imaging.types import Array
-from slidescout.labelled.names import tissue_mask_of
+from slidescout.imaging.types import Array, Grey, Mask, Rgb, Size, Window
+from slidescout.labelled.names import artifact_mask_of, tissue_mask_of
 
 TISSUE = 255
 UNSURE_TISSUE = 128
 
+_GLASS_STEP_PX = 5
+_LEAST_GLASS_SAMPLES = 20
+_BRIGHT_PERCENTILE = 80
+_DIMMEST_GLASS = 0.85  # of the bright glass: an unmarked label or holder is darker
+
 
 @dataclass(frozen=True)
 class Labelled:
-    image: Array
-    """8-bit RGB."""
-    tissue_labels: Array
+    image: Rgb
+    tissue_labels: Grey
     """0, TISSUE or UNSURE_TISSUE."""
-    artifacts: Array
+    artifacts: Grey
     """0 or an `Artifact`."""
     um_per_px: float
 
     @property
-    def tissue(self) -> Array:
+    def tissue(self) -> Mask:
         return np.asarray(self.tissue_labels == TISSUE)
 
     @property
-    def marked(self) -> Array:
+    def marked(self) -> Mask:
         """Where an artifact is known to be."""
         return np.asarray((self.artifacts > 0) & (self.artifacts != Artifact.UNSURE))
 
     def glass(self) -> Array:
         """The colour of the bare glass."""
-        bare = self.image[::5, ::5][((self.tissue_labels == 0) & ~self.marked)[::5, ::5]]
-        if len(bare) < 20:
+        sampled = np.s_[::_GLASS_STEP_PX, ::_GLASS_STEP_PX]
+        is_bare = (self.tissue_labels == 0) & ~self.marked
+        bare = self.image[sampled][is_bare[sampled]]
+        if len(bare) < _LEAST_GLASS_SAMPLES:
             return glass_colour(self.image).clip(1)
-        brightness = bare.sum(axis=1)  # an unmarked label or holder is among the darker part
-        return np.asarray(np.median(bare[brightness >= 0.85 * np.percentile(brightness, 80)], axis=0).clip(1))
+        brightness = bare.sum(axis=1)
+        is_glass = brightness >= _DIMMEST_GLASS * np.percentile(brightness, _BRIGHT_PERCENTILE)
+        return np.asarray(np.median(bare[is_glass], axis=0).clip(1))
 
-    def resized(self, size: tuple[int, int]) -> Self:
+    def resized(self, size: Size) -> Self:
         return replace(
             self,
             image=rescale(self.image, size),
@@ -58,18 +65,20 @@ class Labelled:
     def at_scale(self, um_per_px: float) -> Self:
         return self.resized(scaled_size(self.image, self.um_per_px / um_per_px))
 
-    def cropped(self, window: tuple[slice, slice]) -> Self:
+    def cropped(self, window: Window) -> Self:
         return self.mapped(lambda plane: plane[window])
 
     def mapped(self, move: Callable[[Array], Array]) -> Self:
         """Move the pixels of the image and both masks alike."""
-        image, tissue, artifacts = (
-            np.array(move(p), order="C") for p in (self.image, self.tissue_labels, self.artifacts)
+        return replace(
+            self,
+            image=np.array(move(self.image), order="C"),
+            tissue_labels=np.array(move(self.tissue_labels), order="C"),
+            artifacts=np.array(move(self.artifacts), order="C"),
         )
-        return replace(self, image=image, tissue_labels=tissue, artifacts=artifacts)
 
     def save(self, path: Path) -> None:
         """Write the image as PNG, with its two masks beside it."""
         write_whole(path, encode_png(self.image))
         write_whole(tissue_mask_of(path), encode_png(self.tissue_labels))
-        write_whole(path.with_suffix(".artifact.png"), encode_png(self.artifacts))
+        write_whole(artifact_mask_of(path), encode_png(self.artifacts))

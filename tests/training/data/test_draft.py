@@ -9,7 +9,7 @@ import pytest
 from helpers import run
 from slidescout.data import Artifact
 from slidescout_training import read_annotation
-from slidescout_training.data.annotation import is_unedited_draft
+from slidescout_training.data.annotation import open_annotation
 from slidescout_training.data.layers.open_raster import read_open_raster
 
 KRITA = Path(__file__).parent / "krita"
@@ -30,7 +30,7 @@ def test_a_draft_holds_the_preview_and_what_the_model_found(draft, slide):
 
 
 def test_a_new_draft_is_unedited(draft):
-    assert is_unedited_draft(draft)
+    assert open_annotation(draft).is_unedited_draft
 
 
 def test_a_draft_is_found_by_the_name_that_it_had_as_a_tiff(draft):

@@ -14,7 +14,7 @@ from slidescout.data import Artifact
 from slidescout.errors import BadImage, BadSettings, SlideScoutError, TooLarge
 from slidescout.labelled import UNSURE_TISSUE
 from slidescout_training import read_annotation
-from slidescout_training.data.annotation import is_unedited_draft
+from slidescout_training.data.annotation import open_annotation
 from slidescout_training.data.layers.open_raster import NewLayer, open_raster
 from slidescout_training.data.layers.tiff import layered_tiff
 
@@ -67,7 +67,7 @@ def test_a_draft_that_krita_only_saved_is_unchanged_and_known_as_unedited(alone,
     drafted = read_annotation(KRITA / "draft.ora")
     saved = read_annotation(alone(name))
     np.testing.assert_equal(vars(saved), vars(drafted))
-    assert is_unedited_draft(alone(name))
+    assert open_annotation(alone(name)).is_unedited_draft
 
 
 @pytest.mark.parametrize("name", ["painted.ora", "painted.kra"])
@@ -77,7 +77,7 @@ def test_kritas_default_brush_adds_and_its_eraser_takes_away(alone, name):
     added, erased, untouched = (35, 180), (48, 132), (25, 130)
     assert [drafted[place] for place in (added, erased, untouched)] == [False, True, True]
     assert [corrected[place] for place in (added, erased, untouched)] == [True, False, True]
-    assert not is_unedited_draft(alone(name))
+    assert not open_annotation(alone(name)).is_unedited_draft
 
 
 @pytest.mark.parametrize("name", ["rebuilt.ora", "rebuilt.kra", "rebuilt.tif"])
@@ -96,7 +96,8 @@ def test_a_layer_that_cannot_be_read_is_not_passed_over(alone):
 
 
 def test_a_draft_that_is_marked_checked_is_no_longer_unedited(alone):
-    assert not is_unedited_draft(edited(alone("unedited.kra"), "maindoc.xml", b'name="mask"', b'name="mask checked"'))
+    checked = edited(alone("unedited.kra"), "maindoc.xml", b'name="mask"', b'name="mask checked"')
+    assert not open_annotation(checked).is_unedited_draft
 
 
 def test_a_draft_without_its_mask_does_not_take_the_pen_for_tissue(alone):
@@ -151,6 +152,11 @@ def test_a_flattened_file_is_refused_with_the_remedy(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", IMAGE)
     with pytest.raises(BadSettings, match="Flatten"):
         read_annotation(tmp_path / "a.tif")
+
+
+def test_a_layer_that_is_no_png_is_refused(alone):
+    with pytest.raises(BadImage, match=r"draft\.ora is not a readable"):
+        read_annotation(edited(alone("draft.ora"), "data/layer0.png", b"PNG", b"GIF"))
 
 
 def test_a_canvas_past_the_limit_is_refused(alone):

@@ -22,14 +22,14 @@ from slidescout_training.data.layers.open_raster import read_open_raster
 from slidescout_training.data.layers.tiff import is_from_a_script, is_layered, layered_tiff, read_tiff
 from slidescout_training.data.painted import is_as_drafted, labelled_from
 
-__all__ = ["Annotation", "annotated_files", "is_unedited_draft", "layered_tiff", "open_annotation", "read_annotation"]
+__all__ = ["Annotation", "annotated_files", "layered_tiff", "open_annotation", "read_annotation"]
 
 log = logging.getLogger(__name__)
 
 _ARCHIVE_READERS = {".ora": read_open_raster, ".kra": read_krita}
 _TIFF_SUFFIXES = (".tif", ".tiff")
-_DAMAGE = (ValueError, RuntimeError, LookupError, ArithmeticError, EOFError, struct.error, zlib.error)
-"""What tifffile, psdtags and the codecs raise."""
+_DAMAGE = (ValueError, RuntimeError, LookupError, ArithmeticError, EOFError, MemoryError, struct.error, zlib.error)
+"""What tifffile, psdtags and the codecs raise. A damaged length can ask for any amount of memory."""
 
 
 class Annotation(NamedTuple):
@@ -54,11 +54,6 @@ def read_annotation(path: str | Path, um_per_px: float | None = None) -> Labelle
     `path` may name any of these. Where the slide has several, the one that was corrected last is read.
     """
     return open_annotation(Path(path), um_per_px).slide
-
-
-def is_unedited_draft(path: str | Path) -> bool:
-    """Whether all that `read_annotation` finds for the slide is a draft that nobody has changed."""
-    return open_annotation(Path(path)).is_unedited_draft
 
 
 def open_annotation(path: Path, um_per_px: float | None = None) -> Annotation:

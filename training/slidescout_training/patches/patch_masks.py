@@ -7,6 +7,7 @@ import numpy as np
 from slidescout.data import Box
 from slidescout.errors import BadSettings
 from slidescout.imaging import Grey, Size
+from slidescout_training.patches.areas import Area
 from slidescout_training.patches.raster import Grid
 from slidescout_training.patches.sources import Source
 
@@ -18,13 +19,12 @@ class MaskPainter:
         if len(classes) > UNLABELLED:
             raise BadSettings(f"masks can tell {UNLABELLED} classes apart, not {len(classes)}: list them in classes")
         indexes = {name: index for index, name in enumerate(classes)}
-        backdrop = [source.backdrop] if source.backdrop else []
-        self._coats = [
-            *((area, indexes.get(area.label, UNLABELLED)) for area in backdrop),
-            *((area, UNLABELLED) for area in source.annotated if backdrop),
-            *((area, indexes.get(area.label, UNLABELLED)) for area in source.areas),
-        ]
+        self._coats: list[tuple[Area, int]] = []
         """Each area with its value. Later ones cover earlier ones."""
+        if source.backdrop:
+            self._coats.append((source.backdrop, indexes.get(source.backdrop.label, UNLABELLED)))
+            self._coats += [(area, UNLABELLED) for area in source.annotated]
+        self._coats += [(area, indexes.get(area.label, UNLABELLED)) for area in source.areas]
         self._boxes = np.array([area.box for area, _ in self._coats]).reshape(-1, 4)
 
     def mask(self, box: Box, size: Size) -> Grey:

@@ -125,7 +125,7 @@ class PatchSampler:
         self._weights = list(by_class.values())
         try:
             self._choices = self._all_choices(present)
-        finally:
+        finally:  # what was skipped may be why there is nothing to draw from
             _log_skipped(self.skipped)
         self._painters = [MaskPainter(source, self.classes) for source in self._sources if masks]
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,8 @@ class SourceOpener:
         """All at once: whether a mask of 0 and 1 is a label map shows only beside the other slides' masks."""
         slides = [open_slide(path, self.scale) for path in paths]
         found = [self.reader.read(path, slide) for path, slide in zip(paths, slides, strict=True)]
-        label_maps = {one.area.label for annotations in found for one in annotations or () if self._is_numbered(one)}
+        every_annotation = chain.from_iterable(filter(None, found))
+        label_maps = {one.area.label for one in every_annotation if self._is_numbered(one)}
         bare = [path for path, annotations in zip(paths, found, strict=True) if annotations is None]
         if 0 < len(bare) < len(paths):
             log.warning("slides with no annotation file are all background: %d, such as %s", len(bare), bare[0])

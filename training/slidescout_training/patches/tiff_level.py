@@ -11,7 +11,7 @@ import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage
 
 from slidescout.imaging import Rgb, Size
-from slidescout_training.data.layers.layer import paste
+from slidescout_training.canvas import paste
 
 VENDORS = ("aperio", "generic-tiff")
 """As OpenSlide names them. In their files a level is one plain tiled page."""

@@ -14,8 +14,9 @@ import numpy as np
 from slidescout.errors import BadSettings
 from slidescout.files import check_size
 from slidescout.imaging import Array, Grey
+from slidescout_training.canvas import paste
 from slidescout_training.data.layers.archive import read_member
-from slidescout_training.data.layers.layer import Layer, check_layer_count, paste
+from slidescout_training.data.layers.layer import Layer, check_layer_count
 
 
 class _PixelFormat(NamedTuple):

@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
-import numpy as np
 
 from slidescout.errors import TooLarge
-from slidescout.imaging import Array, Grey, Size
-from slidescout_sim.render.canvas import overlap
+from slidescout.imaging import Array, Grey
 
 OPAQUE = 255
 MAX_LAYERS = 64
@@ -47,16 +45,3 @@ def check_layer_count(count: int) -> None:
 def check_layer_size(width: int, height: int) -> None:
     if width * height > MAX_LAYER_PIXELS:
         raise TooLarge(f"a layer is {width} x {height} pixels; the limit is {MAX_LAYER_PIXELS // 10**6} MP")
-
-
-def on_canvas(pixels: Array, x: int, y: int, size: Size, around: int = 0) -> Array:
-    """The pixels with their top left at x, y, on a canvas that is `around` elsewhere."""
-    width, height = size
-    canvas = np.full((height, width, *pixels.shape[2:]), around, pixels.dtype)
-    paste(canvas, pixels, x, y)
-    return canvas
-
-
-def paste(canvas: Array, pixels: Array, x: int, y: int) -> None:
-    on_the_canvas, in_the_pixels = overlap(canvas, pixels, x, y)
-    canvas[on_the_canvas] = pixels[in_the_pixels]

@@ -1,6 +1,7 @@
 """OpenRaster (`.ora`), which Krita and GIMP open and save with every layer's name, opacity and lock."""
 
 import io
+import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +11,16 @@ from zipfile import ZipFile
 
 import imagecodecs
 import numpy as np
-from PIL import Image
 
 from slidescout.files import check_size, encode_png
 from slidescout.imaging import Array, Rgb, Size, rescale, scaled_size, size_of
+from slidescout_training.canvas import on_canvas
 from slidescout_training.data.layers.archive import read_member
-from slidescout_training.data.layers.layer import OPAQUE, Layer, check_layer_count, check_layer_size, on_canvas
+from slidescout_training.data.layers.layer import OPAQUE, Layer, check_layer_count, check_layer_size
 
 _STACK = "stack.xml"
 _ERASING_MODES = ("svg:dst-out", "svg:dst-in", "svg:clear")
+_PNG_SIZE_AT = 16
 _THUMBNAIL_PX = 256  # the most that the format allows
 
 
@@ -54,8 +56,7 @@ def _read_stack(archive: ZipFile, stack: Element, size: Size) -> Iterator[Layer]
 
 
 def _decode_png(png: bytes) -> Array:
-    with Image.open(io.BytesIO(png), formats=["PNG"]) as header:
-        check_layer_size(*header.size)
+    check_layer_size(*struct.unpack_from(">II", png, _PNG_SIZE_AT))
     return np.asarray(imagecodecs.png_decode(png))
 
 

@@ -13,7 +13,8 @@ from psdtags import (
 
 from slidescout.imaging import Array, Grey, Size
 from slidescout.labelled import mask_values
-from slidescout_training.data.layers.layer import Layer, check_layer_count, on_canvas
+from slidescout_training.canvas import on_canvas
+from slidescout_training.data.layers.layer import Layer, check_layer_count
 
 _HIDDEN = PsdLayerFlag.VISIBLE  # the format calls this bit "visible", and sets it on hidden layers
 

@@ -11,7 +11,8 @@ from psdtags import TiffImageSourceData
 
 from slidescout.files import check_size, is_slide_file
 from slidescout.imaging import Mask, Rgb, Size
-from slidescout_training.data.layers.layer import OPAQUE, Layer, check_layer_count, check_layer_size, on_canvas
+from slidescout_training.canvas import on_canvas
+from slidescout_training.data.layers.layer import OPAQUE, Layer, check_layer_count, check_layer_size
 from slidescout_training.data.layers.photoshop import photoshop_layers
 
 _PHOTOSHOP_LAYERS = 37724

@@ -29,23 +29,20 @@ class AnnotationFiles(NamedTuple):
 def find_files(slide: Path, searched: Sequence[Path], beside_slide: Sequence[Path]) -> AnnotationFiles:
     """From the files of the annotations' folder, and of the slide's own."""
     stem = re.sub(r"\.ome$", "", slide.stem, flags=re.IGNORECASE)
-    namesakes = sorted(path for path in searched if _starts_with(path.name, stem) and not path.samefile(slide))
+    namesakes = [path for path in sorted(searched) if _starts_with(path.name, stem) and not path.samefile(slide)]
     other_slides = [path for path in beside_slide if _is_other_slide(path, stem, slide)]
-    planned = [path.name.removesuffix(end) for path in namesakes for end in (PLAN, ERROR) if path.name.endswith(end)]
+    own = [path for path in namesakes if not _belongs_to(path, other_slides)]
+    planned = _planned_inputs(own)
     found = AnnotationFiles([], {}, [])
-    for path in namesakes:
-        is_anothers = any(path != other and _starts_with(path.name, other.stem) for other in other_slides)
-        if is_anothers or path.name.removesuffix(MASK) in planned:
-            continue
+    for path in own:
         middle = _between(path, (slide.name, slide.stem, stem))
-        is_answer = any(_starts_with(path.name, name) for name in planned)
+        if middle[1:].lower() in _NO_CLASSES or path.name.removesuffix(MASK) in planned:
+            continue
         if path.suffix.lower() in _OUTLINE_SUFFIXES and _OUTLINE_WORD.fullmatch(middle):
             found.outlines.append(path)
-        elif middle[1:].lower() in _NO_CLASSES:
-            continue
         elif (label := _mask_label(path, middle)) and label not in found.masks:
             found.masks[label] = path
-        elif _looks_like_annotations(path, slide) and not is_answer:
+        elif _looks_like_annotations(path, slide) and not _is_answer(path, planned):
             found.unread.append(path)
     found.outlines.sort(key=lambda path: _OUTLINE_SUFFIXES.index(path.suffix.lower()))
     return found
@@ -61,6 +58,20 @@ def _is_other_slide(path: Path, stem: str, slide: Path) -> bool:
     if not _starts_with(path.stem, stem) or path.stem in (slide.stem, slide.name):
         return False
     return is_input(path.name) and not has_one_channel(path)
+
+
+def _belongs_to(path: Path, slides: Sequence[Path]) -> bool:
+    return any(path != slide and _starts_with(path.name, slide.stem) for slide in slides)
+
+
+def _planned_inputs(paths: Sequence[Path]) -> list[str]:
+    """The names of the files that `slidescout plan` has answered here. Its masks and exports are no annotations."""
+    return [path.name.removesuffix(end) for path in paths for end in (PLAN, ERROR) if path.name.endswith(end)]
+
+
+def _is_answer(path: Path, planned: Sequence[str]) -> bool:
+    is_of_planned = any(_starts_with(path.name, name) for name in planned)
+    return is_of_planned and not path.name.lower().endswith(_UNREAD_SUFFIXES)
 
 
 def _between(path: Path, starts: Sequence[str]) -> str:

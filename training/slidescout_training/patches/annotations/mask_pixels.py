@@ -15,7 +15,7 @@ from tifffile import TiffFile, TiffPage
 from slidescout.errors import BadSettings
 from slidescout.imaging import Array
 from slidescout.labelled import mask_values
-from slidescout_training.data.layers.layer import paste
+from slidescout_training.canvas import paste
 
 MASK_SUFFIXES = (".png", ".tif", ".tiff")
 
