@@ -9,9 +9,18 @@ from matplotlib.figure import Figure
 
 from slidescout.data import Artifact
 from slidescout.files import encode_jpeg
-from slidescout.imaging import Array, dilate, rescale, scaled_size
+from slidescout.imaging import Array, Mask, Rgb, dilate, rescale, scaled_size
 from slidescout.labelled import Labelled
 from slidescout_training.fitting.judgement import Judged
+
+Colour = tuple[int, int, int]
+RED = (255, 0, 0)
+BLUE = (0, 90, 255)
+SLIDE_CELL_PX = (640, 300)
+
+_SHOWN_ROUND_TISSUE_MM = 2
+_BLUR_MM = 6
+_HIDDEN_GREY = 90
 
 
 def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
@@ -32,14 +41,21 @@ def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], 
 def anonymous(slide: Labelled) -> Array:
     """The picture with no readable label, since a label can name a patient.
 
-    Marked labels are painted out. Where artifacts were not marked, all but the tissue's surroundings is blurred.
+    A marked label is painted out. Wherever one could lie unmarked, all but the tissue's surroundings is blurred.
     """
     picture = slide.image.copy()
     mm = 1000 / slide.um_per_px
-    unknown = (slide.artifacts == Artifact.UNSURE) & ~dilate(slide.tissue_labels > 0, 2 * mm)
-    picture[unknown] = cv2.blur(picture, (int(6 * mm) + 1,) * 2)[unknown]
-    picture[slide.artifacts == Artifact.NOT_GLASS] = 90
+    off_glass = slide.artifacts == Artifact.NOT_GLASS
+    unknown = slide.artifacts == Artifact.UNSURE if off_glass.any() else ~slide.marked
+    unknown &= ~dilate(slide.tissue, _SHOWN_ROUND_TISSUE_MM * mm)
+    blur_px = int(_BLUR_MM * mm) + 1
+    picture[unknown] = cv2.blur(picture, (blur_px, blur_px))[unknown]
+    picture[off_glass] = _HIDDEN_GREY
     return picture
+
+
+def tint(picture: Rgb, where: Mask, colour: Colour) -> None:
+    picture[where] = picture[where] // 3 + np.array(colour) * 2 // 3
 
 
 def worst_cases(judged: list[Judged]) -> bytes:
@@ -47,11 +63,11 @@ def worst_cases(judged: list[Judged]) -> bytes:
     cells = []
     for sample, found, iou in judged:
         truth = sample.slide
-        picture = anonymous(sample.slide)
-        for where, colour in ((truth.tissue & ~found, (255, 0, 0)), (found & (truth.tissue_labels == 0), (0, 90, 255))):
-            picture[where] = picture[where] // 3 + np.array(colour) * 2 // 3
+        picture = anonymous(truth)
+        tint(picture, truth.tissue & ~found, RED)
+        tint(picture, found & (truth.tissue_labels == 0), BLUE)
         cells.append((picture, f"{sample.category}  IoU {iou:.3f}"))
-    return contact_sheet(cells, (640, 300), 3)
+    return contact_sheet(cells, SLIDE_CELL_PX, columns=3)
 
 
 def curves(history: list[dict[str, float]]) -> bytes:

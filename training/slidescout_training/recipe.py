@@ -15,7 +15,7 @@ from slidescout_training.overlays.settings import OverlaySettings, Share
 
 PRESETS = Path(__file__).with_name("presets")
 SHIPPED_WEIGHTS = PRESETS / "shipped.pt"
-
+SHIPPED_FINDER_WEIGHTS = PRESETS / "finder.pt"
 
 Side = Annotated[int, Field(gt=0, multiple_of=32)]
 CropClass = Literal["anywhere", "tissue", "small", "pale"] | ArtifactKind
@@ -46,6 +46,12 @@ class Recipe(Record):
     start_from: Literal["shipped", "imagenet"] | Path | None = Field(default=None, union_mode="left_to_right")
     int8: bool = False
     """Whether export quantises the model."""
+    finder_model: Path | None = None
+    """The slide finder that the daemon will run beside this model, if it is not the shipped one."""
+    rehearsal_share: float = Field(default=0, ge=0, lt=1)
+    """Of the steps, those in which the starting model teaches on rendered slides, so that nothing is forgotten."""
+    compare_on: NonNegativeInt = 0
+    """So many fixed rendered slides join the held-out ones, and a model that is worse than its start is refused."""
 
     batches: list[BatchShape] = Field(min_length=1)
     crop_classes: dict[CropClass, NonNegativeFloat] | None = None
@@ -60,6 +66,8 @@ class Recipe(Record):
     overlays: OverlaySettings | None = OverlaySettings()
     drawn_overlays: NonNegativeInt = 0
     """Of each kind, added to those cut from the training slides."""
+    artifact_slides: Path | None = None
+    """A folder of dirty slides that are not trained on, to cut further overlays from."""
 
     epochs: PositiveInt
     steps_per_epoch: PositiveInt | None = None
@@ -80,6 +88,20 @@ class Recipe(Record):
     workers: NonNegativeInt = 0
     """Processes that prepare batches."""
 
+    @property
+    def start_checkpoint(self) -> Path | None:
+        if self.start_from == "shipped":
+            return SHIPPED_FINDER_WEIGHTS if self.model.finds_slides else SHIPPED_WEIGHTS
+        return self.start_from if isinstance(self.start_from, Path) else None
+
+    @property
+    def rehearses(self) -> bool:
+        return bool(self.rehearsal_share and self.start_checkpoint)
+
+    @property
+    def compares(self) -> bool:
+        return bool(self.compare_on and self.start_checkpoint)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if any(side % self.model.multiple for shape in self.batches for side in shape.size_px):
@@ -90,6 +112,8 @@ class Recipe(Record):
             raise ValueError("each batch's size_px must equal model.input_size")
         if self.start_from == "imagenet" and self.network.kind != "mobile":
             raise ValueError("only the mobile network can start from imagenet")
+        if self.rehearsal_share and self.model.finds_slides:
+            raise ValueError("rehearsal_share is for the tissue network: a slide finder rehearses by rendered_share")
         return self
 
 
@@ -98,11 +122,15 @@ def preset(name: object) -> dict[str, Any]:
     if name not in names:
         raise BadSettings(f"preset must be one of {', '.join(names)}, not {name!r}")
     settings = read_yaml(PRESETS / f"{name}.yaml")
-    return merged(preset(settings.pop("preset")), settings) if "preset" in settings else settings
+    if "preset" not in settings:
+        return settings
+    base = preset(settings.pop("preset"))
+    return merged(base, settings)
 
 
-def load_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
+def load_recipe(path: Path | None, overrides: dict[str, Any], default_preset: str = "fine-tune") -> Recipe:
     """Paths in the file are relative to the file. `overrides` come from the command line."""
     settings = read_settings(path, Recipe) if path else {}
     settings |= {key: value for key, value in overrides.items() if value is not None}
-    return validated(Recipe, merged(preset(settings.pop("preset", "fine-tune")), settings), path or "the options")
+    base = preset(settings.pop("preset", default_preset))
+    return validated(Recipe, merged(base, settings), path or "the options")

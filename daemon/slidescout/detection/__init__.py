@@ -4,8 +4,8 @@ from slidescout.detection.detector import Detector
 from slidescout.detection.found import CELL_UM, Detection
 from slidescout.detection.info import METADATA_KEY, FinderOutput, ModelInfo, Output, Thresholds
 from slidescout.detection.light import FLAT_GLASS, flatten
-from slidescout.detection.loading import SHIPPED_FINDER, load_detector
-from slidescout.detection.network import Network
+from slidescout.detection.loading import SHIPPED_FINDER, SHIPPED_MODEL, load_detector
+from slidescout.detection.network import Model, Network
 from slidescout.detection.outline import CORE_INSET
 from slidescout.detection.prepare import (
     GLASS_CODE,
@@ -26,10 +26,12 @@ __all__ = [
     "GLASS_CODE",
     "METADATA_KEY",
     "SHIPPED_FINDER",
+    "SHIPPED_MODEL",
     "Detection",
     "Detector",
     "FinderOutput",
     "FoundSlide",
+    "Model",
     "ModelInfo",
     "Network",
     "Output",

@@ -1,4 +1,4 @@
-"""Find a lab's labelled slides, and split them by case."""
+"""Load a lab's labelled slides, and split them by case."""
 
 import hashlib
 import re
@@ -14,6 +14,9 @@ from slidescout.labelled import UNSURE_TISSUE, Entry, Labelled
 from slidescout_training.data.annotation import read_annotation
 from slidescout_training.overlays.bank import KINDS
 
+_NO_OVERLAYS = "none"
+_MOST_UNSURE_SHARE = 0.5  # of the glass, on a slide that was annotated whole
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -28,15 +31,41 @@ class Splits(NamedTuple):
     validation: list[Entry]
     test: list[Entry]
 
+    @property
+    def held_out(self) -> list[Entry]:
+        return [*self.validation, *self.test]
+
 
 def load(entry: Entry, um_per_px: float | None = None, unmarked_is_clean: bool = False) -> Sample:
     slide = read_annotation(entry.file, entry.um_per_px or um_per_px)
-    if unmarked_is_clean and (slide.artifacts == Artifact.UNSURE).all():
-        slide = replace(slide, artifacts=(slide.tissue_labels == UNSURE_TISSUE) * np.uint8(Artifact.UNSURE))
-    kinds = tuple(KINDS) if entry.overlays is None else tuple(re.findall(r"\w+", entry.overlays))
-    if unknown := set(kinds) - {*KINDS, "none"}:
-        raise BadSettings(f"{entry.file}: overlays may be {', '.join(KINDS)} or none, not {min(unknown)!r}")
-    return Sample(entry.file.name, entry.category, slide, tuple(kind for kind in kinds if kind != "none"))
+    if unmarked_is_clean and has_unknown_artifacts(slide):
+        is_unsure = slide.tissue_labels == UNSURE_TISSUE
+        slide = replace(slide, artifacts=is_unsure * np.uint8(Artifact.UNSURE))
+    return Sample(entry.file.name, entry.category, slide, _overlay_kinds(entry))
+
+
+def _overlay_kinds(entry: Entry) -> tuple[str, ...]:
+    if entry.overlays is None:
+        return tuple(KINDS)
+    kinds = [word for word in re.findall(r"\w+", entry.overlays) if word != _NO_OVERLAYS]
+    if unknown := set(kinds) - set(KINDS):
+        raise BadSettings(f"{entry.file}: overlays may be {', '.join(KINDS)} or {_NO_OVERLAYS}, not {min(unknown)!r}")
+    return tuple(kinds)
+
+
+def has_unknown_artifacts(slide: Labelled) -> bool:
+    return bool((slide.artifacts == Artifact.UNSURE).all())
+
+
+def is_mostly_unconfirmed(slide: Labelled) -> bool:
+    """As a slide from the review page may be, where an operator has vouched for a few objects alone."""
+    glass = slide.artifacts != Artifact.NOT_GLASS
+    unsure = glass & (slide.tissue_labels == UNSURE_TISSUE)
+    return bool(np.count_nonzero(unsure) > _MOST_UNSURE_SHARE * np.count_nonzero(glass))
+
+
+def no_finer_than(slide: Labelled, um_per_px: float) -> Labelled:
+    return slide.at_scale(max(um_per_px, slide.um_per_px))
 
 
 def split(entries: list[Entry], test_share: float, validation_share: float) -> Splits:
@@ -54,12 +83,19 @@ def split(entries: list[Entry], test_share: float, validation_share: float) -> S
 
 
 def _set_aside(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entry]]:
-    """That share of each category's cases, but never a category's last one."""
+    """The rest; and that share of each category's cases, but never a category's last one."""
+    category_of = {entry.case: entry.category for entry in entries}
     categories = defaultdict(list)
-    for case, category in {entry.case: entry.category for entry in entries}.items():
+    for case, category in category_of.items():
         categories[category].append(case)
     aside: set[str] = set()
     for cases in categories.values():
-        count = min(len(cases) - 1, max(round(share * len(cases)), share > 0))
-        aside.update(sorted(cases, key=lambda case: hashlib.sha256(case.encode(errors="replace")).digest())[:count])
-    return [entry for entry in entries if entry.case not in aside], [entry for entry in entries if entry.case in aside]
+        wanted = max(1, round(share * len(cases))) if share else 0
+        shuffled = sorted(cases, key=_lot)
+        aside.update(shuffled[: min(wanted, len(cases) - 1)])
+    rest = [entry for entry in entries if entry.case not in aside]
+    return rest, [entry for entry in entries if entry.case in aside]
+
+
+def _lot(case: str) -> bytes:
+    return hashlib.sha256(case.encode(errors="replace")).digest()

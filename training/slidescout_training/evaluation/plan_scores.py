@@ -1,85 +1,190 @@
-"""What a plan is worth against a slide's truth. The plan must be in the preview's own frame."""
+"""What a plan is worth against a slide's truth. The plan must be made with the default settings."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from slidescout.data import Artifact, Plan
-from slidescout.imaging import Mask, Points, Window, pieces_of
-from slidescout.labelled import Labelled
+from slidescout.data import Plan
+from slidescout.imaging import Mask, Points
 from slidescout.settings import Scanner
-from slidescout_training.evaluation.metrics import good_focus_points
+from slidescout_training.evaluation.truth import FOCUS_CLEARANCE_UM, Truth, window
 
-_SMALLEST_PIECE_MM2 = 0.05
-_LEAST_COVERED_SHARE = 0.95
+_SCANNER = Scanner()
+_FOCUS_REACH_UM = 3000
 
 # What each fault costs a lab, in seconds. Lost tissue has no price: it is set well above all the rest.
+REVIEW_SECONDS = 60
 _LOST_PIECE_SECONDS = 300
 _MOST_LOST_COUNTED = 3  # of one slide, or a single unreadable microarray would decide everything
-_REVIEW_SECONDS = 60
 _BAD_FOCUS_SECONDS = 5
 _TILE_SECONDS = 0.1
 
 
 class PlanScores(NamedTuple):
-    slides: int
+    """Each can be summed over slides."""
+
+    images: int
+    images_with_tissue: int
     pieces: int
     lost: int
     """Pieces of 0.05 mm2 or more with over 5% outside the tiles."""
+    silent: int
+    """Slides that lost a piece, and were not sent to a person."""
+    covered: float
+    """The share of the slide's tissue that is inside the tiles; 0 if it has none."""
     tiles: int
     tiles_needed: int
     """The fewest that cover the truth on a fixed grid."""
+    stray_tiles: int
     focus_points: int
     good_focus_points: int
+    reach: float
+    """The share of the slide's tissue that is near a good focus point; 0 if it has none."""
+    blank_fields: int
+    clean_blank_fields: int
+    unserved: int
+    """Slides with tissue and no focus point, plus those with room and no blank field."""
     reviews: int
+    """Slides with tissue whose verdict is not `ok`."""
+    slides_not_found: int
+    pale_mm2: float
+    pale_found_mm2: float
+    pale_scanned_mm2: float
     cost_seconds: float
+
+    @property
+    def tile_ratio(self) -> float:
+        return self.tiles / max(self.tiles_needed, 1)
+
+    @property
+    def mean_covered(self) -> float:
+        return _share(self.covered, self.images_with_tissue)
+
+    @property
+    def mean_reach(self) -> float:
+        return _share(self.reach, self.images_with_tissue)
+
+    @property
+    def good_focus_share(self) -> float:
+        return self.good_focus_points / max(self.focus_points, 1)
+
+    @property
+    def pale_found_share(self) -> float:
+        return _share(self.pale_found_mm2, self.pale_mm2)
+
+    @property
+    def pale_scanned_share(self) -> float:
+        return _share(self.pale_scanned_mm2, self.pale_mm2)
+
+    @property
+    def mean_cost_seconds(self) -> float:
+        return self.cost_seconds / self.images
 
 
 def total(scores: Iterable[PlanScores]) -> PlanScores:
     return PlanScores(*map(sum, zip(*scores, strict=True)))
 
 
-def score_plan(plan: Plan, truth: Labelled, scanner: Scanner) -> PlanScores:
-    tiles_px = np.reshape([tile for region in plan.regions for tile in region.tiles_um], (-1, 2)) / truth.um_per_px
-    field_px = np.divide(plan.field_um, truth.um_per_px)
-    scanned = np.zeros(truth.tissue_labels.shape, bool)
-    for centre_px in tiles_px:
-        scanned[_window(centre_px, field_px)] = True
-    pieces = pieces_of(truth.tissue)
-    is_counted = pieces.areas * (truth.um_per_px / 1000) ** 2 >= _SMALLEST_PIECE_MM2
-    lost = np.count_nonzero(is_counted & (pieces.count_in(scanned) < _LEAST_COVERED_SHARE * pieces.areas))
-    specimen = (truth.tissue_labels > 0) & (truth.artifacts != Artifact.NOT_GLASS)
-    needed = _tiles_needed(specimen, np.divide(scanner.step_um, truth.um_per_px))
-    focus = good_focus_points(plan, truth)
-    is_reviewed = plan.verdict in ("review", "bad_preview")
-    cost_seconds = (
-        _LOST_PIECE_SECONDS * min(int(lost), _MOST_LOST_COUNTED)
-        + _REVIEW_SECONDS * is_reviewed
-        + _BAD_FOCUS_SECONDS * (len(focus) - sum(focus))
-        + _TILE_SECONDS * (len(tiles_px) - needed)
-    )
+def scanned_by(plan: Plan, truth: Truth) -> Mask:
+    field_px = _field_px(plan, truth)
+    scanned = np.zeros_like(truth.tissue)
+    for centre_px in _tiles_px(plan, truth):
+        scanned[window(centre_px, field_px)] = True
+    return scanned
+
+
+def score_plan(plan: Plan, found: Mask, truth: Truth) -> PlanScores:
+    """`found` is the plan's tissue mask."""
+    um_per_px = truth.slide.um_per_px
+    field_px = _field_px(plan, truth)
+    has_tissue = bool(truth.tissue.any())
+
+    scanned = scanned_by(plan, truth)
+    lost = int(np.count_nonzero(truth.lost_pieces(scanned)))
+    tiles_px = truth.judged(_tiles_px(plan, truth), field_px)
+    needed = truth.tiles_needed(field_px * (1 - np.array(_SCANNER.overlap)))
+
+    focus_um = [(point.x_um, point.y_um) for region in plan.regions for point in region.focus_points]
+    focus_px = truth.judged(_in_pixels(focus_um, truth), 1)
+    good_focus_px = [point for point in focus_px if truth.is_good_focus(point, FOCUS_CLEARANCE_UM / um_per_px)]
+
+    blanks_um = [(field.x_um, field.y_um) for field in plan.compensation]
+    blanks_px = truth.judged(_in_pixels(blanks_um, truth), field_px)
+    lacks_focus = has_tissue and not focus_um
+    lacks_blank = not blanks_um and truth.has_room_for_a_blank(field_px)
+
     return PlanScores(
-        slides=1,
-        pieces=int(is_counted.sum()),
-        lost=int(lost),
+        images=1,
+        images_with_tissue=int(has_tissue),
+        pieces=truth.piece_count,
+        lost=lost,
+        silent=int(lost > 0 and not _needs_a_person(plan)),
+        covered=_share_of_tissue(scanned, truth),
         tiles=len(tiles_px),
         tiles_needed=needed,
-        focus_points=len(focus),
-        good_focus_points=sum(focus),
-        reviews=int(is_reviewed),
-        cost_seconds=cost_seconds,
+        stray_tiles=sum(truth.is_stray(centre_px, field_px) for centre_px in tiles_px),
+        focus_points=len(focus_px),
+        good_focus_points=len(good_focus_px),
+        reach=_share_of_tissue(_within_reach(good_focus_px, truth), truth),
+        blank_fields=len(blanks_px),
+        clean_blank_fields=sum(truth.is_blank(centre_px, field_px) for centre_px in blanks_px),
+        unserved=lacks_focus + lacks_blank,
+        reviews=int(has_tissue and plan.verdict != "ok"),
+        slides_not_found=sum(reason.code == "slide_not_found" for reason in plan.reasons),
+        pale_mm2=_area_mm2(truth.pale, truth),
+        pale_found_mm2=_area_mm2(truth.pale & found, truth),
+        pale_scanned_mm2=_area_mm2(truth.pale & scanned, truth),
+        cost_seconds=_cost_seconds(plan, lost, len(tiles_px) - needed, focus_px, truth),
     )
 
 
-def _window(centre_px: Points, size_px: Points) -> Window:
-    """The pixels whose centres lie in a field."""
-    left, top = np.ceil(centre_px - size_px / 2).astype(int).clip(0)
-    right, bottom = (np.floor(centre_px + size_px / 2).astype(int) + 1).clip(0)
-    return slice(top, bottom), slice(left, right)
+def _cost_seconds(plan: Plan, lost: int, needless_tiles: int, focus_px: Points, truth: Truth) -> float:
+    """A focus point is priced by the whole pixels round it, wherever in its own pixel it lies."""
+    clearance_px = int(FOCUS_CLEARANCE_UM / truth.slide.um_per_px)
+    bad_focus = sum(not truth.is_good_focus(point_px, clearance_px) for point_px in focus_px.round())
+    return (
+        _LOST_PIECE_SECONDS * min(lost, _MOST_LOST_COUNTED)
+        + REVIEW_SECONDS * _needs_a_person(plan)
+        + _BAD_FOCUS_SECONDS * bad_focus
+        + _TILE_SECONDS * needless_tiles
+    )
 
 
-def _tiles_needed(specimen: Mask, step_px: Points) -> int:
-    rows, columns = np.nonzero(specimen)
-    cells = (rows // step_px[1]).astype(int) * specimen.shape[1] + (columns // step_px[0]).astype(int)
-    return int(np.count_nonzero(np.bincount(cells)))
+def _needs_a_person(plan: Plan) -> bool:
+    return plan.verdict in ("review", "bad_preview")
+
+
+def _in_pixels(points_um: list[tuple[float, float]], truth: Truth) -> Points:
+    return np.asarray(np.reshape(points_um, (-1, 2)) / truth.slide.um_per_px)
+
+
+def _tiles_px(plan: Plan, truth: Truth) -> Points:
+    return _in_pixels([tile for region in plan.regions for tile in region.tiles_um], truth)
+
+
+def _field_px(plan: Plan, truth: Truth) -> Points:
+    return np.asarray(np.divide(plan.field_um, truth.slide.um_per_px))
+
+
+def _within_reach(points_px: list[Points], truth: Truth) -> Mask:
+    near = np.zeros(truth.tissue.shape, np.uint8)
+    radius_px = round(_FOCUS_REACH_UM / truth.slide.um_per_px)
+    for x, y in points_px:
+        cv2.circle(near, (round(x), round(y)), radius_px, 1, cv2.FILLED)
+    return near.view(bool)
+
+
+def _area_mm2(mask: Mask, truth: Truth) -> float:
+    return int(np.count_nonzero(mask)) * truth.pixel_mm2
+
+
+def _share_of_tissue(mask: Mask, truth: Truth) -> float:
+    tissue_px = int(np.count_nonzero(truth.tissue))
+    return int(np.count_nonzero(mask & truth.tissue)) / max(tissue_px, 1)
+
+
+def _share(part: float, whole: float) -> float:
+    """Of nothing, nothing is missed."""
+    return part / whole if whole else 1.0

@@ -8,6 +8,13 @@ from torch import Tensor, nn
 from slidescout_training.recipe import Recipe
 
 _WARM_UP_STEPS = 100
+_LARGEST_GRADIENT_NORM = 2.0
+
+
+def reduced_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 has float32's range, so it needs no loss scaling; without hardware for it, it is slower."""
+    is_quick = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_quick)
 
 
 def _as_matrix(filters: Tensor) -> Tensor:
@@ -38,7 +45,7 @@ class Optimiser:
 
     def update(self, step: int) -> None:
         """Apply the gradients, unless reduced precision overflowed, and clear them."""
-        if nn.utils.clip_grad_norm_(self.parameters, 2.0).isfinite():
+        if nn.utils.clip_grad_norm_(self.parameters, _LARGEST_GRADIENT_NORM).isfinite():
             for filters, matrix in self._matrices:
                 assert filters.grad is not None
                 matrix.grad = _as_matrix(filters.grad)

@@ -1,39 +1,37 @@
 """The training loop."""
 
-import json
 import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader
 
 from slidescout.errors import BadSettings
 from slidescout.files import write_whole
-from slidescout.labelled import Entry, find_entries
 from slidescout_training import pictures
-from slidescout_training.data import dataset
+from slidescout_training.data.dataset import Splits
+from slidescout_training.fitting import run_folder
 from slidescout_training.fitting.judgement import Figures, Judged, Judgement
-from slidescout_training.fitting.optimiser import Optimiser
-from slidescout_training.fitting.tasks import task_for
+from slidescout_training.fitting.optimiser import Optimiser, reduced_precision
+from slidescout_training.fitting.run_folder import BEST, LAST, START, TRAINING_IMAGES, write_json
+from slidescout_training.fitting.tasks import Batch, task_for
 from slidescout_training.model import checkpoint
 from slidescout_training.model.checkpoint import Checkpoint
 from slidescout_training.model.networks import MobileUNet
-from slidescout_training.recipe import SHIPPED_WEIGHTS, Recipe
+from slidescout_training.recipe import Recipe
 
-LAST = "last.pt"
-BEST = "best.pt"
-RECIPE = "recipe.json"
 _MAY_CHANGE_ON_RESUME = {
     "data",
     "out",
     "start_from",
+    "artifact_slides",
+    "finder_model",
     "threads",
     "workers",
     "epochs",
@@ -43,75 +41,87 @@ _MAY_CHANGE_ON_RESUME = {
 }
 
 
-def load_samples(entries: list[Entry], recipe: Recipe) -> list[dataset.Sample]:
-    """Held no finer than the largest zoom needs, so that a thousand 4 MP previews fit in memory."""
-    finest = min(recipe.model.um_per_px or 50, 150) / 1.5
-    samples = (dataset.load(entry, recipe.um_per_px, recipe.unmarked_is_clean) for entry in entries)
-    return [replace(sample, slide=sample.slide.at_scale(max(finest, sample.slide.um_per_px))) for sample in samples]
-
-
 @contextmanager
-def ranks() -> Iterator[None]:
-    """Join the other processes, if torchrun started this one."""
+def ranks() -> Iterator[int]:
+    """Join the other processes, if torchrun started this one. Gives this one's rank."""
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
     try:
-        yield
+        yield _rank()
     finally:
         if distributed.is_initialized():
             distributed.destroy_process_group()
 
 
+def _rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def _world_size() -> int:
+    return distributed.get_world_size() if distributed.is_initialized() else 1
+
+
 class Run:
     """One run, new or taken up from its folder's last checkpoint."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, splits: Splits) -> None:
         self.recipe = recipe
-        self.rank, world = (
-            (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
-        )
+        self.splits = splits
         self.device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
         torch.set_num_threads(recipe.threads or torch.get_num_threads())
         cv2.setNumThreads(0)
         torch.manual_seed(recipe.seed)
 
-        self.splits = dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
-        self.steps_per_epoch = recipe.steps_per_epoch or math.ceil(
-            len(self.splits.train) / recipe.batches[0].count / world
-        )
+        steps_a_pass = math.ceil(len(splits.train) / recipe.batches[0].count / _world_size())
+        self.steps_per_epoch = recipe.steps_per_epoch or steps_a_pass
         self.steps = recipe.epochs * self.steps_per_epoch
-        self._identity = recipe.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME)
-        del self._identity["model"]["thresholds"]  # they can be tuned afterwards
-        self._identity["training images"] = [entry.file.name for entry in self.splits.train]
+        resumed = self._resumed()
+        self.net = (resumed.net if resumed else self._first_net()).to(self.device)
+        self.optimiser = Optimiser(self.net, recipe, self.steps)
         self.history: list[Figures] = []
-        self.net, self.optimiser = self._start()
+        if resumed:
+            self.optimiser.restore(resumed.extra["optimiser"])
+            self.history = resumed.extra["history"]
 
-        samples = load_samples(self.splits.train, recipe)
-        self.task = task_for(recipe)
-        self.batches = self.task.batches(samples, self.rank)
-        self.validation = self.task.validation(load_samples(self.splits.validation, recipe))
+        self.task = task_for(recipe, splits)
+        self.batches = self.task.batches(_rank())
+        self.validation = self.task.validation()
 
-    def _start(self) -> tuple[nn.Module, Optimiser]:
+    def _identity(self) -> dict[str, Any]:
+        """What must not change when the run is resumed."""
+        identity = self.recipe.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME)
+        del identity["model"]["thresholds"]  # they can be tuned afterwards
+        identity[TRAINING_IMAGES] = [entry.file.name for entry in self.splits.train]
+        return identity
+
+    def _resumed(self) -> Checkpoint | None:
+        out = self.recipe.out
+        if not (out / LAST).exists():
+            return None
+        last = checkpoint.load(out / LAST)
+        # A key that is newer than the run had, in effect, its default.
+        stored = {key: field.default for key, field in Recipe.model_fields.items()} | last.extra["recipe"]
+        if changed := [key for key, value in self._identity().items() if stored[key] != value]:
+            raise BadSettings(f"{out} holds a run with other settings ({', '.join(changed)}): choose another folder")
+        return last
+
+    def _first_net(self) -> nn.Module:
         recipe = self.recipe
-        last = self.recipe.out / LAST
-        start = last if last.exists() else SHIPPED_WEIGHTS if recipe.start_from == "shipped" else recipe.start_from
-        saved = checkpoint.load(start) if isinstance(start, Path) else None
-        if saved and start == last:
-            if changed := [key for key, value in self._identity.items() if saved.extra["recipe"].get(key) != value]:
-                raise BadSettings(
-                    f"{recipe.out} holds a run with other settings ({', '.join(changed)}): choose another folder"
-                )
-        elif saved and (saved.architecture, saved.info.outputs) != (recipe.network, recipe.model.outputs):
-            raise BadSettings(f"{start} has another network or other outputs than this run: set 'start_from: null'")
-        net = (saved.net if saved else recipe.network.build(len(recipe.model.outputs))).to(self.device)
-        if start == "imagenet":
-            assert isinstance(net, MobileUNet)
-            net.encoder.load_imagenet_weights()
-        optimiser = Optimiser(net, recipe, self.steps)
-        if saved and start == last:
-            optimiser.restore(saved.extra["optimiser"])
-            self.history = saved.extra["history"]
-        return net, optimiser
+        if not recipe.start_checkpoint:
+            net = recipe.network.build(len(recipe.model.outputs))
+            if recipe.start_from == "imagenet":
+                assert isinstance(net, MobileUNet)
+                net.encoder.load_imagenet_weights()
+            return net
+        start = checkpoint.load(recipe.start_checkpoint)
+        if start.architecture != recipe.network or start.info.outputs != recipe.model.outputs:
+            raise BadSettings(
+                f"{recipe.start_checkpoint} has another network or other outputs than this run: set 'start_from: null'"
+            )
+        if recipe.rehearses or recipe.compares:  # they need it to the end, whatever becomes of the original
+            recipe.out.mkdir(parents=True, exist_ok=True)
+            checkpoint.save(recipe.out / START, start._replace(extra={}))
+        return start.net
 
     @property
     def epochs_done(self) -> int:
@@ -119,18 +129,23 @@ class Run:
 
     @property
     def best(self) -> Figures:
-        return min(self.history, key=lambda row: row.get("cost", math.inf))
+        """A run that is compared with its start must not pass that off as its result."""
+        rivals = self.history[1:] if self.recipe.compares and self.epochs_done else self.history
+        return min(rivals, key=lambda row: row.get("cost", math.inf))
 
     def _is_finished(self) -> bool:
-        stale = self.history and self.epochs_done - self.best["epoch"] >= (self.recipe.patience or math.inf)
-        return bool(stale) or self.epochs_done >= self.recipe.epochs
+        if self.epochs_done >= self.recipe.epochs:
+            return True
+        if not (self.history and self.recipe.patience):
+            return False
+        return self.epochs_done - self.best["epoch"] >= self.recipe.patience
 
     def fit(self, on_step: Callable[[], None] = lambda: None) -> Iterator[Figures]:
         """Train, giving each epoch's figures. Epoch 0 is the starting weights, if there are any."""
-        if not self.history and self.recipe.start_from not in (None, "imagenet"):
+        if not self.history and self.recipe.start_checkpoint:
             yield self._close_epoch({"epoch": 0})
-        first = self.epochs_done * self.steps_per_epoch
-        loader = iter(DataLoader(self.batches, None, sampler=range(first, self.steps), num_workers=self.recipe.workers))
+        remaining = range(self.epochs_done * self.steps_per_epoch, self.steps)
+        loader = iter(DataLoader(self.batches, None, sampler=remaining, num_workers=self.recipe.workers))
         net = nn.parallel.DistributedDataParallel(self.net) if distributed.is_initialized() else self.net
         while not self._is_finished():
             losses = []
@@ -140,14 +155,13 @@ class Run:
                 on_step()
             yield self._close_epoch({"epoch": self.epochs_done + 1, "loss": float(np.mean(losses))})
 
-    def _step(self, net: nn.Module, step: int, images: torch.Tensor, encoded: torch.Tensor) -> float:
+    def _step(self, net: nn.Module, step: int, images: Tensor, encoded: Tensor) -> float:
+        batch = Batch(step, images.to(self.device), encoded.to(self.device))
         frozen = step >= (1 - self.recipe.frozen_norm_share) * self.steps
         net.train(not frozen)  # batch normalisation is all that this mode changes
-        # bfloat16 has float32's range, so it needs no loss scaling; without hardware for it, it is slower.
-        quick = torch.cuda.is_bf16_supported() if self.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=quick):
-            logits = net(images.to(self.device))
-        loss = self.task.loss(logits, encoded.to(self.device))
+        with reduced_precision(self.device):
+            logits = net(batch.images)
+        loss = self.task.loss(logits, batch)
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.update(step)
         return loss.item()
@@ -160,23 +174,22 @@ class Run:
             distributed.broadcast_object_list(rows, device=self.device)
             row = rows[0]
         self.history.append(row)
-        if self.rank == 0:
+        if _rank() == 0:
             self._record(judgement)
         return row
 
     def _record(self, judgement: Judgement) -> None:
         recipe = self.recipe
-        out = self.recipe.out
+        out = recipe.out
         out.mkdir(parents=True, exist_ok=True)
         weights = Checkpoint(self.net, recipe.network, recipe.model, {})
         if self.best is self.history[-1]:
             checkpoint.save(out / BEST, weights)
             self._show(judgement.worst)
-        resolved = recipe.model_copy(update={"data": recipe.data.resolve()})
-        write_whole(out / RECIPE, resolved.model_dump_json(indent=1).encode())
-        write_whole(out / "history.json", json.dumps(self.history, indent=1).encode())
+        run_folder.store(recipe, self.splits)
+        write_json(out / "history.json", self.history)
         write_whole(out / "curves.png", pictures.curves(self.history))
-        state = {"recipe": self._identity, "optimiser": self.optimiser.state(), "history": self.history}
+        state = {"recipe": self._identity(), "optimiser": self.optimiser.state(), "history": self.history}
         checkpoint.save(out / LAST, weights._replace(extra=state))
 
     def _show(self, worst: list[Judged]) -> None:
@@ -184,5 +197,4 @@ class Run:
             return
         write_whole(self.recipe.out / "worst.jpg", pictures.worst_cases(worst))
         # File names can be case numbers, so they stand beside the picture and not in it.
-        names = [one.sample.name for one in worst]
-        write_whole(self.recipe.out / "worst.json", json.dumps(names, indent=1).encode())
+        write_json(self.recipe.out / "worst.json", [one.sample.name for one in worst])

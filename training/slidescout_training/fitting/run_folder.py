@@ -1,88 +1,101 @@
-"""What can be done with a run's folder once it holds weights."""
+"""A run's folder: its files, and what it says of the run."""
 
-from collections.abc import Iterator
+import json
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from slidescout.data import validated
-from slidescout.detection import ModelInfo
 from slidescout.errors import BadSettings
-from slidescout.files import read_json
-from slidescout.labelled import find_entries
+from slidescout.files import read_json, write_whole
+from slidescout.labelled import Entry, find_entries
 from slidescout_training.data import dataset
-from slidescout_training.export.to_onnx import Agreement, export
-from slidescout_training.fitting.judgement import Figures
-from slidescout_training.fitting.run import BEST, LAST, RECIPE, load_samples
-from slidescout_training.fitting.tasks import task_for
+from slidescout_training.data.dataset import Sample, Splits
 from slidescout_training.model import checkpoint
 from slidescout_training.recipe import Recipe
 
+START = "start.pt"
+LAST = "last.pt"
+BEST = "best.pt"
+MODEL = "model.onnx"
+REFUSED = "refused.onnx"
+RECIPE = "recipe.json"
+SPLIT = "split.json"
+TRAINING_IMAGES = "training images"
+"""The key under which the last checkpoint names them."""
+
+_LARGEST_ZOOM = 1.5
+_USUAL_UM_PER_PX = 50
+_COARSEST_SCENE_UM_PER_PX = 150
+
+
+def write_json(path: Path, data: object) -> None:
+    write_whole(path, json.dumps(data, indent=1).encode())
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / RECIPE).exists()
+
 
 def recipe_of(run: Path) -> Recipe:
-    if not (run / RECIPE).exists():
+    """With `out` set to where the folder is now."""
+    if not is_run(run):
         raise BadSettings(f"{run} is not the folder of a run: it has no {RECIPE}")
-    return validated(Recipe, read_json(run / RECIPE), run / RECIPE)
+    return validated(Recipe, read_json(run / RECIPE), run / RECIPE).model_copy(update={"out": run})
 
 
-def splits_of(recipe: Recipe) -> dataset.Splits:
+def store(recipe: Recipe, splits: Splits) -> None:
+    """The recipe's paths are made absolute. The split's are relative to its data, so that those can move."""
+    paths = {key: value.resolve() for key, value in recipe if isinstance(value, Path)}
+    write_whole(recipe.out / RECIPE, recipe.model_copy(update=paths).model_dump_json(indent=1).encode())
+    write_json(recipe.out / SPLIT, _as_data(splits, recipe.data))
+
+
+def _as_data(splits: Splits, data: Path) -> dict[str, list[dict[str, object]]]:
+    def row(entry: Entry) -> dict[str, object]:
+        file = entry.file.relative_to(data) if entry.file.is_relative_to(data) else entry.file
+        return entry.model_dump(exclude_defaults=True) | {"file": file.as_posix()}
+
+    return {name: [row(entry) for entry in entries] for name, entries in splits._asdict().items()}
+
+
+def split_afresh(recipe: Recipe) -> Splits:
     return dataset.split(find_entries(recipe.data), recipe.test_share, recipe.validation_share)
 
 
-class Trial(NamedTuple):
-    weights: str
-    scan_threshold: float
-    figures: Figures
+def splits_of(recipe: Recipe) -> Splits:
+    """The slides as the run divided them, whatever has been added to its data since."""
+    path = recipe.out / SPLIT
+    if not path.exists():
+        return _recovered_splits(recipe)
+    stored = read_json(path)
+    if not isinstance(stored, dict) or set(stored) != set(Splits._fields):
+        raise BadSettings(f"{path} must list the slides of {', '.join(Splits._fields)}")
+
+    def entry_of(row: object) -> Entry:
+        entry = validated(Entry, row, path)
+        return entry.model_copy(update={"file": recipe.data / entry.file})
+
+    return Splits(**{name: [entry_of(row) for row in rows] for name, rows in stored.items()})
 
 
-class Exported(NamedTuple):
-    agreement: Agreement
-    trials: list[Trial]
-    """From the one that was exported down."""
+def _recovered_splits(recipe: Recipe) -> Splits:
+    """Version 0.1 stored no split, but its last checkpoint names what it trained on. No such case is held out."""
+    fresh = split_afresh(recipe)
+    if not (recipe.out / LAST).exists():
+        return fresh
+    names = checkpoint.load(recipe.out / LAST).extra["recipe"][TRAINING_IMAGES]
+    entries = [*fresh.train, *fresh.held_out]
+    trained = {entry.case for entry in entries if entry.file.name in names}
+    test = [entry for entry in fresh.test if entry.case not in trained]
+    validation = [entry for entry in fresh.train + fresh.validation if entry.case not in trained]
+    return Splits([entry for entry in entries if entry.case in trained], validation, test)
 
 
-def export_run(run: Path, path: Path, int8: bool | None = None) -> Exported:
-    """The run's best weights, calibrated and checked on its validation pictures.
-
-    Epochs are compared at one threshold, which suits some better than others. So if the recipe has thresholds to try,
-    the last epoch is tried too, and the winner is also saved as a checkpoint beside the model.
-    """
-    recipe = recipe_of(run)
-    validation = task_for(recipe).validation(load_samples(splits_of(recipe).validation, recipe))
-    trials = []
-    for name in (BEST, LAST) if recipe.scan_thresholds else ():
-        net = checkpoint.load(run / name).net
-        for scan in recipe.scan_thresholds:
-            trials.append(Trial(name, scan, validation.judge(net, _with_scan(recipe.model, scan)).figures))
-    trials.sort(key=lambda trial: trial.figures["cost"])
-    name, scan, _ = trials[0] if trials else Trial(BEST, recipe.model.thresholds.scan, {})
-    chosen = checkpoint.load(run / name)._replace(info=_with_scan(recipe.model, scan), extra={})
-    agreement = export(chosen, validation.network_inputs(), path, recipe.int8 if int8 is None else int8)
-    if trials:
-        checkpoint.save(path.with_name(path.name + ".pt"), chosen)
-    return Exported(agreement, trials)
+def finest_um_per_px(recipe: Recipe) -> float:
+    """Slides are held no finer than the largest zoom needs, so that a thousand 4 MP previews fit in memory."""
+    return min(recipe.model.um_per_px or _USUAL_UM_PER_PX, _COARSEST_SCENE_UM_PER_PX) / _LARGEST_ZOOM
 
 
-def _with_scan(info: ModelInfo, scan: float) -> ModelInfo:
-    return info.model_copy(update={"thresholds": info.thresholds.model_copy(update={"scan": scan})})
-
-
-def held_out(
-    source: Path, um_per_px: float | None, category: str | None
-) -> tuple[Iterator[dataset.Sample], str, list[str]]:
-    """The slides to score, what they are in words, and the run's own model if `source` is a run's folder."""
-    if (source / RECIPE).exists():
-        recipe = recipe_of(source)
-        splits = splits_of(recipe)
-        um_per_px = um_per_px or recipe.um_per_px
-        own_model = [str(source / "model.onnx")]
-        entries = splits.test or splits.validation
-        about = "Validation slides, which chose the epoch"
-    else:
-        entries = find_entries(source)
-        about = "All slides"
-        own_model = []
-        splits = dataset.Splits([], [], [entry for entry in entries if entry.split == "test"])
-    chosen = [entry for entry in splits.test or entries if category in (None, entry.category)]
-    if not chosen:
-        raise BadSettings(f"{source} has no slide to score" + (f" in the category {category!r}" if category else ""))
-    return (dataset.load(entry, um_per_px) for entry in chosen), "Test slides" if splits.test else about, own_model
+def load_samples(entries: list[Entry], recipe: Recipe) -> list[Sample]:
+    samples = (dataset.load(entry, recipe.um_per_px, recipe.unmarked_is_clean) for entry in entries)
+    return [replace(sample, slide=dataset.no_finer_than(sample.slide, finest_um_per_px(recipe))) for sample in samples]

@@ -69,6 +69,9 @@ def draw_overlays(count: int, um_per_px: float, seed: int) -> Iterator[Overlay]:
 class OverlayBank:
     def __init__(self, overlays: Iterable[Overlay]) -> None:
         self.by_kind: dict[str, list[Overlay]] = {}
+        self.add(overlays)
+
+    def add(self, overlays: Iterable[Overlay]) -> None:
         for overlay in overlays:
             self.by_kind.setdefault(overlay.kind, []).append(overlay)
 
