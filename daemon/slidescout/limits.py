@@ -21,6 +21,7 @@ MAX_SURFACE_PAIRS = 10**8  # tiles times measured heights
 
 SLIDE_WIDTH_UM = 25_000.0  # the usual one, which gives the scale if nothing else does
 MAX_ID_LETTERS = 1000
+MAX_OPERATOR_LETTERS = 60
 MAX_QUEUED_BYTES = 256 * 2**20  # of images that wait; one larger image is let in if it is alone
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5599"  # loopback: other machines are refused

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option, echo
 
 from slidescout.cli.calibration import calibrate, drift, marks, target
 from slidescout.cli.options import ConfigFile, Exports
+from slidescout.cli.review import approved, open_page, operator
 from slidescout.cli.scan import scan
 from slidescout.cli.slots import slots
 from slidescout.cli.surface import surface
@@ -94,6 +95,7 @@ def serve(
     bind: Annotated[str | None, Option(help="Where to listen.", show_default=DEFAULT_ENDPOINT)] = None,
     watch: Annotated[Path | None, Option(help="Also plan every image in this folder.")] = None,
     out: Annotated[Path | None, Option(help="Folder for the watched folder's answers.")] = None,
+    review: Annotated[str | None, Option(metavar="HOST:PORT", help="Also serve the review page there.")] = None,
 ) -> None:
     """Run the daemon. 'slidescout reload', or SIGHUP, reloads the settings and the model."""
     import logging
@@ -107,7 +109,8 @@ def serve(
     logging.getLogger("slidescout").setLevel(logging.INFO)
     overrides = {"bind": bind, "watch": watch, "out": out}
     given = {key: value for key, value in overrides.items() if value}
-    serve(lambda: Config.load(config, service=given))
+    page = {"bind": review} if review else {}
+    serve(lambda: Config.load(config, service=given, review=page), open_page)
 
 
 @app.command()
@@ -142,7 +145,7 @@ def reload(connect: Endpoint = DEFAULT_ENDPOINT, key: KeyFile = None) -> None:
         print(f"{setting} changed, which takes a restart")
 
 
-for command in (target, marks, calibrate, drift, slots):
+for command in (target, marks, calibrate, drift, slots, approved, operator):
     app.command()(command)
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from slidescout.data.artifacts import ArtifactKind
+from slidescout.data.decision import Decision
 from slidescout.data.lens import Lens
 from slidescout.data.reasons import Reason, ReasonCode, Verdict
 from slidescout.data.record import AffineRows, Box, Point, Record
@@ -123,6 +124,8 @@ class Plan(Record):
     hashes: Hashes
     source: Source | None = Field(default=None, exclude_if=lambda source: source is None)
     """The file that this answers. Only the watched folder's plans have the key."""
+    review: Decision | None = Field(default=None, exclude_if=lambda review: review is None)
+    """What a person last decided. Only a plan that was reviewed has the key."""
 
     @property
     def is_empty_slot(self) -> bool:

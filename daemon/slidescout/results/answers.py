@@ -3,8 +3,11 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from slidescout import exports
 from slidescout.data.export_formats import ExportFormat
@@ -31,8 +34,10 @@ def picture(analysis: Analysis, kind: str) -> bytes:
 def plan_files(analysis: Analysis, formats: Iterable[ExportFormat], config: Config, source: Source | None) -> Files:
     """One slide's files. The plan comes last: once it is there, so is the rest."""
     files = {MASK: picture(analysis, "mask"), OVERLAY: picture(analysis, "overlay")}
-    for name in formats:
-        files |= exports.export(analysis.plan, name, config)
+    review = analysis.plan.review
+    if review is None or review.outcome == "approved":  # an export has no place to say that it must not be scanned
+        for name in formats:
+            files |= exports.export(analysis.plan, name, config)
     files[PLAN] = analysis.plan.model_copy(update={"source": source}).to_json()
     return {for_slot(analysis.plan.slot, suffix): content for suffix, content in files.items()}
 
@@ -87,6 +92,27 @@ def withdraw(out: Path, name: str) -> None:
     _remove_slides(out, name, [None, *(tray.slots if tray else [])])
     _remove(out / (name + TRAY))
     _remove(out / (name + ERROR))
+
+
+def read_plan(out: Path, name: str, slot: str | None) -> Plan | None:
+    """None unless there is a sound one. Raises OSError if it is there, and cannot be read now."""
+    path = out / (name + for_slot(slot, PLAN))
+    try:
+        return Plan.model_validate_json(path.read_bytes(), extra="ignore") if os.path.lexists(path) else None
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def reviewed_source(out: Path, name: str) -> Source | None:
+    """The file that the answer for the image `name` is for, if a person has decided on any of its slides."""
+    tray = read_tray_file(out, name)
+    slots: Sequence[str | None] = tray.slots if tray else [None]
+    for slot in slots:
+        with suppress(OSError):
+            plan = read_plan(out, name, slot)
+            if plan and plan.review:
+                return plan.source
+    return None
 
 
 def has_answer(out: Path, name: str) -> bool:

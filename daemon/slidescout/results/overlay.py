@@ -14,7 +14,7 @@ from slidescout.detection.found import Detection
 from slidescout.imaging import above
 from slidescout.imaging.geometry import affine_scale, box_corners, stretch
 from slidescout.imaging.resize import rescale, rescale_labels, size_of
-from slidescout.imaging.types import Rgb, Size
+from slidescout.imaging.types import Mask, Rgb, Size
 from slidescout.planner import Analysis
 
 Colour = tuple[int, int, int]
@@ -67,7 +67,7 @@ def draw_overlay(analysis: Analysis) -> Rgb:
     _outline_findings(picture, analysis.detection)
     pixel_map = PixelMap.of(analysis.plan).after(box.to_picture).after(stretch(size, box.size))
     _outline_suspects(picture, analysis.plan, pixel_map)
-    _hide_label(picture, analysis.detection)  # after the outlines, which trace writing
+    picture = with_label_hidden(picture, analysis.detection.hidden())  # after the outlines, which trace writing
     _draw_plan(picture, analysis.plan, pixel_map)
 
     width, height = size
@@ -78,6 +78,14 @@ def draw_overlay(analysis: Analysis) -> Rgb:
     _draw_legend(footer)
     _draw_scale_bar(footer, px_per_mm=1000 / affine_scale(pixel_map.affine))
     return page
+
+
+def with_label_hidden(picture: Rgb, hidden: Mask) -> Rgb:
+    """A copy. `hidden` spans the picture, at any resolution."""
+    cover = np.empty(picture.shape, np.uint8)
+    cv2.rectangle(cover, (0, 0), size_of(picture), HIDDEN, cv2.FILLED)
+    shown = rescale_labels((~hidden).view(np.uint8), size_of(picture))
+    return cv2.copyTo(picture, shown, cover)
 
 
 def _overlay_size(analysis: Analysis) -> Size:
@@ -100,12 +108,6 @@ def _outline_suspects(picture: Rgb, plan: Plan, pixel_map: PixelMap) -> None:
     for decision, colour in (("listed", _LISTED_SUSPECT), ("scanned", _SCANNED_SUSPECT)):
         outlines_um = (suspect.outline_um for suspect in plan.suspects if suspect.decision == decision)
         _draw_outlines(picture, pixel_map, outlines_um, colour)
-
-
-def _hide_label(picture: Rgb, detection: Detection) -> None:
-    cover = cv2.merge([np.full(picture.shape[:2], value, np.uint8) for value in HIDDEN])
-    hidden = rescale_labels(detection.hidden().view(np.uint8), size_of(picture))
-    cv2.copyTo(cover, hidden, picture)
 
 
 def _draw_plan(picture: Rgb, plan: Plan, pixel_map: PixelMap) -> None:

@@ -33,7 +33,8 @@ def listening(endpoint: str, keys: Path | None) -> Iterator[Listener]:
     scheme, _, address = endpoint.partition("://")
     if scheme not in ("tcp", "ipc") or not address:
         raise BadSettings(f"cannot bind {endpoint!r}: it should look like {DEFAULT_ENDPOINT} or ipc:///path")
-    if scheme == "tcp" and not keys and not _is_loopback(address):
+    host, _, _port = address.rpartition(":")
+    if scheme == "tcp" and not keys and not is_loopback(host):
         raise BadSettings(
             f"{endpoint} is open to other machines, so it needs keys: run 'slidescout keys', and set service.keys"
         )
@@ -76,8 +77,7 @@ def _bind(router: "zmq.Socket[bytes]", endpoint: str) -> None:
         raise BadSettings(f"cannot bind {endpoint}: {zmq.strerror(error.errno or 0)}{hint}") from None
 
 
-def _is_loopback(address: str) -> bool:
-    host, _, _port = address.rpartition(":")
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

@@ -12,19 +12,26 @@ from slidescout.data.surface import Height, Surface
 from slidescout.errors import BadRequest, BadSettings
 from slidescout.exports import export
 from slidescout.results import answers
+from slidescout.service.desk.desk import Change, Desk, Opened
+from slidescout.service.desk.intake import Arrival, socket_slide_id
 from slidescout.service.loading import reload
 from slidescout.service.slides import read_pixels
 from slidescout.service.state import State
 from slidescout.surface.fit import fit_surface
 from slidescout.wire.messages import (
+    CorrectRequest,
+    DecideRequest,
     ExportRequest,
     PlanRequest,
     PlanTrayRequest,
     ReloadRequest,
     Reply,
     Request,
+    ReviewRequest,
+    ReviewsRequest,
     StatusRequest,
     SurfaceRequest,
+    UndoRequest,
 )
 
 
@@ -56,8 +63,34 @@ def handle(state: State, request: Request, call: Call) -> Response:
             return Response(Reply(id=request.id, ok=True, status=state.status()))
         case ReloadRequest():
             return Response(Reply(id=request.id, ok=True, reloaded=reload(state)))
+        case ReviewsRequest():
+            return Response(Reply(id=request.id, ok=True, reviews=desk_of(state).store.changed_after(request.after)))
+        case ReviewRequest() | CorrectRequest() | UndoRequest() | DecideRequest():
+            opened = handle_review(state, request)
+            return Response(Reply(id=request.id, ok=True, review=opened.review(), plan=opened.work.plan()))
         case _:
             assert_never(request)
+
+
+def handle_review(state: State, request: ReviewRequest | CorrectRequest | UndoRequest | DecideRequest) -> Opened:
+    """Gives the slide as it then is. The page draws more of that than a reply holds."""
+    desk = desk_of(state)
+    if isinstance(request, ReviewRequest):
+        return desk.open(socket_slide_id(request.hashes, request.slot) if request.hashes else str(request.slide))
+    change = Change(request.slide, request.revision, request.by)
+    match request:
+        case CorrectRequest():
+            return desk.correct(state.planner, change, request.corrections, request.profile)
+        case UndoRequest():
+            return desk.undo(state.planner, change)
+        case DecideRequest():
+            return desk.decide(change, request.outcome)
+
+
+def desk_of(state: State) -> Desk:
+    if state.desk is None:
+        raise BadRequest("this daemon keeps no slides for review: start it with --review, or set review.folder")
+    return state.desk
 
 
 def _plan(state: State, request: PlanRequest | PlanTrayRequest, call: Call) -> Response:
@@ -75,6 +108,8 @@ def _plan(state: State, request: PlanRequest | PlanTrayRequest, call: Call) -> R
     for plan in plans:
         state.activity.note_plan(call.origin, plan, done - started)
     state.activity.note_latency(done - call.arrived)
+    if state.desk:
+        state.desk.intake.keep_later(Arrival("socket", request.id, analyses, request))
     spans = {
         "wait": started - call.arrived,
         "decode": decoded - started,

@@ -1,6 +1,7 @@
 """Load the settings and the model: at the start, and again on a reload."""
 
 import time
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from slidescout.service.activity import HASH_DIGITS, log
 from slidescout.service.notify import notify
 from slidescout.service.state import State, settings_sha256
 from slidescout.settings.config import Config
+from slidescout.settings.review import ReviewSettings
 from slidescout.wire.messages import Reloaded
 
-_NEED_RESTART = ("bind", "keys", "queue", "watch", "out")
+_NEED_RESTART = (
+    *(f"service.{key}" for key in ("bind", "keys", "queue", "watch", "out")),
+    *(f"review.{key}" for key in ReviewSettings.model_fields),
+)
 
 _USUAL_SIZE_PX = (3464, 1155)
 _SLIDE_LENGTH_UM = 75_000
@@ -52,12 +57,11 @@ def reload(state: State) -> Reloaded:
             state.planner = planner
         finally:
             notify("READY=1")
-    service = planner.config.service
-    changed = [key for key in _NEED_RESTART if getattr(service, key) != getattr(state.started_with, key)]
+    changed = [key for key in _NEED_RESTART if attrgetter(key)(planner.config) != attrgetter(key)(state.started_with)]
     reloaded = Reloaded(
         model_sha256=planner.detector.network.sha256,
         settings_sha256=settings_sha256(planner.config),
-        needs_restart=[f"service.{key}" for key in changed],
+        needs_restart=changed,
     )
     log.info("reloaded; model %s", reloaded.model_sha256[:HASH_DIGITS])
     if changed:

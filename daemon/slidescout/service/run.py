@@ -6,11 +6,13 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from typing import Protocol
 
 import zmq
 
 from slidescout.errors import BadSettings, SlideScoutError
 from slidescout.service.activity import HASH_DIGITS, log
+from slidescout.service.desk.desk import Desk
 from slidescout.service.endpoint import listening
 from slidescout.service.loading import reload, warm_planner
 from slidescout.service.notify import Watchdog, notify
@@ -24,8 +26,17 @@ _SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK")  # Windows has no SIGHUP,
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a plan makes thousands of tuples, and no cycles
 
 
-def serve(load_config: Callable[[], Config]) -> None:
-    """Run until told to stop. A reload calls `load_config` again."""
+class Page(Protocol):
+    """The review page's server, which is running from when it is made."""
+
+    url: str
+    worker: threading.Thread
+
+    def close(self) -> None: ...
+
+
+def serve(load_config: Callable[[], Config], open_page: Callable[[State], Page]) -> None:
+    """Run until told to stop. A reload calls `load_config` again. `open_page` is called if the settings ask for one."""
     signals = _catch_signals()
     config = load_config()
     settings = config.service
@@ -36,6 +47,13 @@ def serve(load_config: Callable[[], Config]) -> None:
         listener = stack.enter_context(listening(settings.bind, settings.keys))
         places = listener.router.get_string(zmq.LAST_ENDPOINT)
         workers = []
+        if config.review.is_on:
+            state.desk = stack.enter_context(closing(Desk(config, state.activity)))
+            workers += state.desk.intake.workers
+        if config.review.bind:
+            page = stack.enter_context(closing(open_page(state)))
+            workers.append(page.worker)
+            log.info("the review page is at %s", page.url)
         if settings.watch and settings.out:
             folder = stack.enter_context(closing(WatchedFolder(settings.watch, settings.out, state)))
             workers.append(folder.worker)

@@ -31,7 +31,7 @@ class Server:
         self._router = listener.router
         self._gate = listener.gate
         self._state = state
-        self._queue: FairQueue[_Job] = FairQueue(state.started_with.queue)
+        self._queue: FairQueue[_Job] = FairQueue(state.started_with.service.queue)
         state.socket_queue = self._queue
         self._owed = OwedReplies()
         self._replies = self._router.context.socket(zmq.PULL)

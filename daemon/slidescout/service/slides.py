@@ -11,15 +11,19 @@ from slidescout.data.source import Source
 from slidescout.files.decode import decode
 from slidescout.files.raw import unpack
 from slidescout.imaging.types import Rgb
-from slidescout.planner import Planner
+from slidescout.planner import Analysis, Planner
 from slidescout.results import answers
 
 
 class PlannedFile(NamedTuple):
-    plans: list[Plan]
+    analyses: list[Analysis]
     """One for each slot."""
     files: answers.Files
     """Ready for `answers.publish`."""
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [analysis.plan for analysis in self.analyses]
 
 
 def read_pixels(planner: Planner, image: bytes | memoryview, raw: RawFormat | None = None) -> Rgb:
@@ -37,4 +41,4 @@ def plan_file(
 ) -> PlannedFile:
     analyses = planner.analyse_tray(read_pixels(planner, content), options)
     files = answers.tray_files(analyses, formats, planner.config, source)
-    return PlannedFile([analysis.plan for analysis in analyses], files)
+    return PlannedFile(analyses, files)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from slidescout import __version__
 from slidescout.planner import Planner
 from slidescout.service.activity import Activity
+from slidescout.service.desk.desk import Desk
 from slidescout.settings.config import Config
 from slidescout.wire.messages import Status
 
@@ -19,10 +20,12 @@ class State:
         self.planner = planner
         """Replaced whole on a reload. A job reads it once."""
         self.load_config = load_config
-        self.started_with = planner.config.service
+        self.started_with = planner.config
         self.activity = Activity()
         self.stopping = threading.Event()
         self.reloading = threading.Lock()
+        self.desk: Desk | None = None
+        """If slides are kept for review."""
         self.socket_queue: Sized = ()
         self.folder_backlog: Sized | None = None
         self._started = time.monotonic()

@@ -14,6 +14,7 @@ from slidescout.settings.camera import Calibration, Camera
 from slidescout.settings.holder import Holder, Slot
 from slidescout.settings.microscope import MicroscopeSettings
 from slidescout.settings.profiles import BUILT_IN, Profile
+from slidescout.settings.review import ReviewSettings
 from slidescout.settings.scanner import Objective, Scanner
 from slidescout.settings.service import Service
 
@@ -40,6 +41,7 @@ class Config(Record):
     profiles: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Changes to built-in profiles, and new ones. `extends` names the profile to start from."""
     service: Service = Service()
+    review: ReviewSettings = ReviewSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -84,6 +86,9 @@ class Config(Record):
         if parent is None:
             return own
         return self._inherited(str(parent), (*heirs, name)) | own
+
+    def profile_names(self) -> list[str]:
+        return list(self._resolved)
 
     def profile(self, name: str) -> Profile:
         if name not in self._resolved:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import zmq
 from pydantic_core import to_json
 
+from slidescout.data.decision import Decision, Outcome
 from slidescout.data.plan import Plan
+from slidescout.data.review import KeptSlide, Reviews, Step
 from slidescout.data.surface import HeightLike, Surface, as_heights
 from slidescout.errors import BadImage, BadRequest, BadSettings, NoReply, TooLarge, error_for
 from slidescout.limits import DEFAULT_ENDPOINT, MAX_IMAGE_BYTES
@@ -36,6 +38,14 @@ class Exported(NamedTuple):
     """By the suffix that `slidescout plan` would give each."""
     surface: Surface | None
     """What the Z came from, if heights were given. Read its verdict before scanning."""
+
+
+class Reviewed(NamedTuple):
+    slide: KeptSlide
+    plan: Plan
+    """With the corrections so far, and no barcode."""
+    steps: list[Step]
+    decisions: list[Decision]
 
 
 class _Received(NamedTuple):
@@ -96,6 +106,30 @@ class Client:
         assert reply.exports is not None
         return Exported({suffix: text.encode() for suffix, text in reply.exports.items()}, reply.surface)
 
+    def reviews(self, after: int = 0) -> Reviews:
+        """The slides that are kept for review, or those of them that have changed since a revision."""
+        reply, _ = self._ask({"op": "reviews", "after": after})
+        assert reply.reviews
+        return reply.reviews
+
+    def review(self, slide: Plan | str) -> Reviewed:
+        """How a slide's review stands. Name it by the plan that the socket first gave for it, or by its id."""
+        if isinstance(slide, Plan):
+            return self._ask_for_review({"op": "review", "hashes": slide.hashes, "slot": slide.slot})
+        return self._ask_for_review({"op": "review", "slide": slide})
+
+    def correct(
+        self, slide: KeptSlide, by: str, corrections: Iterable[Any] = (), profile: str | None = None
+    ) -> Reviewed:
+        """Lay corrections over the earlier ones. As `undo` and `decide`, it is refused if `slide` is out of date."""
+        return self._change(slide, by, {"op": "correct", "corrections": list(corrections), "profile": profile})
+
+    def undo(self, slide: KeptSlide, by: str) -> Reviewed:
+        return self._change(slide, by, {"op": "undo"})
+
+    def decide(self, slide: KeptSlide, by: str, outcome: Outcome) -> Reviewed:
+        return self._change(slide, by, {"op": "decide", "outcome": outcome})
+
     def status(self) -> Status:
         reply, _ = self._ask({"op": "status"})
         assert reply.status
@@ -117,6 +151,14 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _change(self, slide: KeptSlide, by: str, header: dict[str, Any]) -> Reviewed:
+        return self._ask_for_review({"slide": slide.id, "revision": slide.revision, "by": by, **header})
+
+    def _ask_for_review(self, header: dict[str, Any]) -> Reviewed:
+        reply, _ = self._ask(header)
+        assert reply.review and reply.plan
+        return Reviewed(reply.review.slide, reply.plan, reply.review.steps, reply.review.decisions)
 
     def _ask_about(self, image: "Image", header: dict[str, Any]) -> _Received:
         frame: Any = Path(image).read_bytes() if isinstance(image, str | Path) else image

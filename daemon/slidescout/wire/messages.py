@@ -1,19 +1,22 @@
 """The messages on the wire. docs/protocol.md describes them."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from pydantic_core import from_json
 
+from slidescout.data.corrections import AnyCorrection
+from slidescout.data.decision import Operator, Outcome
 from slidescout.data.export_formats import ExportFormat
 from slidescout.data.options import PlanOptions
-from slidescout.data.plan import Plan
+from slidescout.data.plan import Hashes, Plan
 from slidescout.data.raw import RawFormat
 from slidescout.data.record import Record, validated
+from slidescout.data.review import Review, Reviews
 from slidescout.data.surface import Height, Surface
 from slidescout.errors import BadRequest, TooLarge
-from slidescout.limits import MAX_HEADER_BYTES, MAX_ID_LETTERS
+from slidescout.limits import MAX_CORRECTIONS, MAX_HEADER_BYTES, MAX_ID_LETTERS
 
 Picture = Literal["mask", "overlay"]
 FailureCode = Literal["bad_request", "bad_image", "too_large", "busy", "internal"]
@@ -59,7 +62,58 @@ class ReloadRequest(_Request):
     op: Literal["reload"]
 
 
-Request = PlanRequest | PlanTrayRequest | SurfaceRequest | ExportRequest | StatusRequest | ReloadRequest
+class ReviewsRequest(_Request):
+    op: Literal["reviews"]
+    after: int = 0
+    """Only the slides that have changed since this revision."""
+
+
+class ReviewRequest(_Request):
+    op: Literal["review"]
+    slide: str | None = Field(default=None, max_length=MAX_ID_LETTERS)
+    """A kept slide's id."""
+    hashes: Hashes | None = None
+    """Or those of a plan that came over the socket, with its `slot`."""
+    slot: str | None = None
+
+    @model_validator(mode="after")
+    def _names_one_slide(self) -> Self:
+        if (self.slide is None) == (self.hashes is None):
+            raise ValueError("give either slide or hashes")
+        return self
+
+
+class _ChangeRequest(_Request):
+    slide: str = Field(max_length=MAX_ID_LETTERS)
+    revision: int
+    """The slide's, as it was when the person looked at it."""
+    by: Operator
+
+
+class CorrectRequest(_ChangeRequest):
+    op: Literal["correct"]
+    corrections: list[AnyCorrection] = Field(default_factory=list, max_length=MAX_CORRECTIONS)
+    """They are laid over the earlier ones."""
+    profile: str | None = Field(default=None, min_length=1, max_length=100)
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.corrections or self.profile):
+            raise ValueError("give corrections or a profile")
+        return self
+
+
+class UndoRequest(_ChangeRequest):
+    op: Literal["undo"]
+
+
+class DecideRequest(_ChangeRequest):
+    op: Literal["decide"]
+    outcome: Outcome
+
+
+DeskRequest = ReviewsRequest | ReviewRequest | CorrectRequest | UndoRequest | DecideRequest
+Request = PlanRequest | PlanTrayRequest | SurfaceRequest | ExportRequest | StatusRequest | ReloadRequest | DeskRequest
 REQUESTS: dict[str, type[Request]] = {
     "plan": PlanRequest,
     "plan_tray": PlanTrayRequest,
@@ -67,6 +121,11 @@ REQUESTS: dict[str, type[Request]] = {
     "export": ExportRequest,
     "status": StatusRequest,
     "reload": ReloadRequest,
+    "reviews": ReviewsRequest,
+    "review": ReviewRequest,
+    "correct": CorrectRequest,
+    "undo": UndoRequest,
+    "decide": DecideRequest,
 }
 
 
@@ -115,6 +174,8 @@ class Reply(Record):
     """The text of each file, by its suffix."""
     status: Status | None = None
     reloaded: Reloaded | None = None
+    reviews: Reviews | None = None
+    review: Review | None = None
     timings_ms: dict[str, float] | None = None
 
     def to_json(self) -> bytes:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -13,6 +13,7 @@ from slidescout.data.source import Source
 from slidescout.errors import BadImage, SlideScoutError
 from slidescout.files.read import read_encoded
 from slidescout.files.slide_file import is_slide_file
+from slidescout.planner import Analysis
 from slidescout.results import answers
 from slidescout.service.failures import failure_of
 from slidescout.service.slides import plan_file
@@ -45,6 +46,7 @@ class Result(NamedTuple):
     may_be_partial: bool = True
     """Whether the bytes could be those of a copy in progress."""
     planning_seconds: float = 0
+    analyses: Sequence[Analysis] = ()
 
 
 def failed(failure: Failure, source: Source, grace_seconds: float = 0, may_clear: bool = False) -> Result:
@@ -120,8 +122,14 @@ class _Attempt:
         if self._has_writer and may_have_gaps:
             return self._unfinished()
         planned = plan_file(self._planner, content, PlanOptions(), self._settings.exports, self.source)
-        seconds = time.monotonic() - started
-        return Result(planned.plans, self.source, planned.files, may_be_partial=may_have_gaps, planning_seconds=seconds)
+        return Result(
+            outcome=planned.plans,
+            source=self.source,
+            files=planned.files,
+            may_be_partial=may_have_gaps,
+            planning_seconds=time.monotonic() - started,
+            analyses=planned.analyses,
+        )
 
     def refuse(self, _content: bytes) -> Result:
         return failed(_FATAL, self.source)

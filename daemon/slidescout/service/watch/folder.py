@@ -15,6 +15,7 @@ from slidescout.service.watch.inputs import Version, version_of
 from slidescout.service.watch.ledger import Ledger
 from slidescout.service.watch.outbox import Outbox
 from slidescout.service.watch.rechecks import RECHECKED_INPUTS, Rechecks
+from slidescout.service.watch.reviewed import ReviewedAnswers
 
 _IDLE_SECONDS = 0.25
 _HELD_UP_SECONDS = 1.0
@@ -39,6 +40,10 @@ class WatchedFolder:
         self._rechecks = Rechecks()
         for name in self._ledger.latest(RECHECKED_INPUTS):  # whose events were missed while no daemon ran
             self._rechecks.add(name)
+        self._reviewed = None
+        if state.desk:
+            self._reviewed = ReviewedAnswers(watch, out, state.desk, state)
+            state.desk.on_decision = self._changes.events.woken.set
         self.worker = threading.Thread(target=self._work, name="folder", daemon=True)
         self.worker.start()
 
@@ -79,6 +84,8 @@ class WatchedFolder:
                 self._backlog.add(name, version, delay_seconds=0)
 
     def _take_turn(self) -> None:
+        if self._reviewed:
+            self._reviewed.publish_decisions()
         if waiting := self._backlog.next_due():
             self._answer(waiting)
         elif name := self._rechecks.take_due():
@@ -129,7 +136,11 @@ class WatchedFolder:
             self._plan_again(name, version)
 
     def _plan_again(self, name: str, version: Version) -> None:
-        """The answer to the earlier file goes at once."""
+        """The answer to the earlier file goes at once. But what a person decided stays while the bytes do."""
+        reviewed = answers.reviewed_source(self._out, name)
+        if reviewed and reviewed.size == version.size and reviewed.sha256 == self._attempts.sha256_of(name):
+            self._ledger.note(name, version, reviewed.sha256)
+            return
         self._outbox.withdraw(name)
         self._backlog.add(name, version, self._settle_seconds())
 
@@ -145,9 +156,13 @@ class WatchedFolder:
         result = self._attempts.run(name, waiting.version, self._changes.events.is_being_written(name))
         if self._requeue_if_changed(waiting):
             return
+        if self._reviewed:
+            result = self._reviewed.before_delivery(name, result)
         if not self._outbox.deliver(waiting, result):
             self._backlog.put_off(waiting)
             return
+        if self._reviewed:
+            self._reviewed.after_delivery(name, result)
         self._backlog.remove(name)
         self._rechecks.discard(name)
         if result.may_be_partial:

@@ -1,0 +1,1 @@
+"""The review desk: recent slides, kept without their labels, for a person to correct and to decide on."""

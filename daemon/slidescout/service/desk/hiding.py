@@ -1,0 +1,75 @@
+"""Take the label out of what was seen of a slide, so that the rest can be kept, shown and planned again."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from slidescout.detection.found import CELL_UM, Detection
+from slidescout.imaging import Array, Mask, erode, rescale_labels, size_of
+from slidescout.planner import Sighting
+from slidescout.results.overlay import with_label_hidden
+
+_RIM_UM = 500  # of the hidden part: too narrow for writing, and tissue there must be planned as it first was
+_BLOCK_UM = 1500  # about a letter's height on a label
+_BLACK = 255
+
+
+class Unlabelled(NamedTuple):
+    sighting: Sighting
+    """Its detection's `picture` is not to be used: it is made anew from `rgb` when the slide is loaded."""
+    hidden: Mask
+    """The detection's cells that the picture does not show."""
+
+
+def without_label(sighting: Sighting) -> Unlabelled:
+    hidden = sighting.detection.hidden()
+    rgb = with_label_hidden(sighting.rgb, hidden)
+    detection = _unreadable(sighting.detection, inside_rim(hidden))
+    return Unlabelled(replace(sighting, rgb=rgb, detection=replace(detection, picture=rgb)), hidden)
+
+
+def inside_rim(hidden: Mask) -> Mask:
+    """The cells that may hold writing."""
+    return erode(hidden, _RIM_UM / CELL_UM)
+
+
+def _unreadable(detection: Detection, secret: Mask) -> Detection:
+    """The detection's planes trace writing too. Off the glass they are blanked, and on it they become coarse blocks.
+
+    A block takes the worst of its cells, so what cannot be shown stays in the scan, and focus keeps off its artifacts.
+    """
+    darkness = detection.darkness.copy()
+    cv2.copyTo(np.full_like(darkness, _BLACK), (secret & ~detection.glass).view(np.uint8), darkness)
+    secret_glass = secret & detection.glass
+    if not secret_glass.any():
+        return replace(detection, darkness=darkness)
+
+    def coarse(plane: Array) -> Array:
+        return _where(secret_glass, _block_maximum(plane, secret_glass), plane)
+
+    def coarse_tissue(plane: Array) -> Array:
+        """One sure cell makes its block worth scanning, but only a block that is sure all over is plain tissue."""
+        least = 255 - _block_maximum(255 - plane, secret_glass)
+        most = _block_maximum(plane, secret_glass).clip(max=int(255 * detection.thresholds.mask))
+        return _where(secret_glass, np.maximum(least, most), plane)
+
+    scores = {name: coarse(plane) for name, plane in detection.scores.items()}
+    scores["tissue"] = coarse_tissue(detection.scores["tissue"])
+    fine_tissue = coarse_tissue(detection.fine_tissue)
+    return replace(detection, scores=scores, fine_tissue=fine_tissue, darkness=coarse(darkness))
+
+
+def _block_maximum(plane: Array, cells: Mask) -> Array:
+    """Each pixel gets the highest value among those of its block that lie in the cells. Both span one picture."""
+    height, width = plane.shape[:2]
+    side_px = max(1, round(_BLOCK_UM / CELL_UM * width / cells.shape[1]))
+    counted = _where(cells, plane, np.zeros_like(plane))
+    maxima = cv2.dilate(counted, np.ones((side_px, side_px), np.uint8), anchor=(0, 0))[::side_px, ::side_px]
+    return np.asarray(maxima.repeat(side_px, axis=0).repeat(side_px, axis=1)[:height, :width])
+
+
+def _where(cells: Mask, inside: Array, outside: Array) -> Array:
+    mask = rescale_labels(cells.view(np.uint8), size_of(outside))
+    return cv2.copyTo(np.ascontiguousarray(inside), mask, outside.copy())
