@@ -21,6 +21,7 @@ _TITLE_LETTERS = 26
 _CELL_LETTERS = 14
 _MOST_SLOTS = 6
 _DEMO_SCANS = "simulated-scans"
+_DEMO_REVIEW = "simulated-review"
 
 app = make_app("A simulated slide scanner, for building and judging scan-control software without one.")
 
@@ -140,10 +141,41 @@ def rig(out: Out, seed: Seed = 0, slots: Slots = 1) -> None:
     print(f"{SETTINGS} and {MM_CONFIG} are in {printable(out)}")
 
 
+@app.command()
+@reporting_errors
+def review(
+    out: Out,
+    bind: Annotated[str, Option(metavar="HOST:PORT", help="Where to serve the page.")] = "127.0.0.1:5600",
+    slides: Annotated[int, Option(min=1)] = 20,
+    seed: Seed = 0,
+) -> None:
+    """Show the review page on a rack of simulated slides, until Ctrl+C. It needs the review extra."""
+    import shutil
+    from contextlib import suppress
+
+    from slidescout_sim.review_demo import load_slides, page_of, reviewing_daemon
+
+    folder = out / _DEMO_REVIEW
+    if folder.exists():  # or the slides would come with the last demo's decisions
+        shutil.rmtree(folder)
+    _unwind_on_sigterm()
+    with suppress(KeyboardInterrupt), reviewing_daemon(folder, bind) as daemon:
+        print(f"Open {page_of(daemon)} in a browser. Ctrl+C stops it.", flush=True)
+        for name in load_slides(daemon, slides, seed):
+            print(f"previewed {name}", flush=True)
+        print(f"The plans of the slides that came as files are in {printable(daemon.out.resolve())}", flush=True)
+        daemon.process.wait()
+
+
+def _unwind_on_sigterm() -> None:
+    """Which writes any report, and stops the daemon."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
 def _carry_out(job: "Run") -> None:
     from slidescout_sim.run import PAGE
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinds, which writes the report and stops the daemon
+    _unwind_on_sigterm()
     with progress_bar("scanning", job.slides or None) as advance:
 
         def show(outcome: "Outcome") -> None:

@@ -36,13 +36,13 @@ class FocusGround:
         """The operator knows better than the network what is dirt. Pen is still pen, unless it was added as tissue."""
         cell = self._cell(place_um)
         if cell is None or not self.masks.glass[cell]:
-            return "is off the glass"
+            return "off the glass"
         if not allowed(np.array([place_um]), self.scanner)[0]:
-            return "is beyond the stage's limits"
+            return "beyond the stage's limits"
         if not self.scan[cell]:
-            return "is outside the scanned tissue"
+            return "outside the scanned tissue"
         if self.masks.artifact("pen")[cell] and not self.masks.added[cell]:
-            return "is on pen"
+            return "on pen"
         return None
 
     def point_at(self, place_um: Point) -> FocusPoint:
@@ -97,5 +97,5 @@ def _away_from(places_um: list[Point], points: list[FocusPoint]) -> list[FocusPo
 
 def _refusal(place_px: Point, objection: str) -> Reason:
     x, y = place_px
-    message = f"a focus point cannot go to pixel {x:.0f}, {y:.0f}, which {objection}"
+    message = f"a focus point cannot lie {objection} (at pixel {x:.0f}, {y:.0f})"
     return ReasonCode.FOCUS_POINT_REFUSED.because(message)

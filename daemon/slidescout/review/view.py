@@ -46,7 +46,7 @@ def view_of(desk: Desk, opened: Opened, config: Config) -> Json:
         "um_per_px": analysis.sighting.frame.um_per_px,
         "box": canvas.edges_of(np.ones_like(hidden)),
         "visible_box": None if hidden.all() else canvas.edges_of(~hidden),
-        "findings": _findings(plan, suspects, canvas),
+        "findings": _findings(plan, suspects, opened.slide.reasons, canvas),
         "suspects": [{"record": suspect, "rings": canvas.rings_of(suspect)} for suspect in suspects],
         **_layers(analysis, hidden, canvas),
     }
@@ -120,7 +120,7 @@ def _visible_suspects(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> list
     return visible
 
 
-def _findings(plan: Plan, suspects: list[Suspect], canvas: _Canvas) -> list[Json]:
+def _findings(plan: Plan, suspects: list[Suspect], first_codes: list[str], canvas: _Canvas) -> list[Json]:
     """Each reason with what it points at, then the suspects that no reason is about. None is in two findings."""
     unclaimed = {suspect.id: suspect for suspect in suspects}
     findings = []
@@ -129,15 +129,24 @@ def _findings(plan: Plan, suspects: list[Suspect], canvas: _Canvas) -> list[Json
         ids = [*reason.suspects]
         if code == ReasonCode.GLARE:
             ids += [suspect.id for suspect in suspects if suspect.looks_like == "glare"]
-        own = [suspect_id for suspect_id in ids if unclaimed.pop(suspect_id, None)]
+        own = [unclaimed.pop(suspect_id) for suspect_id in ids if suspect_id in unclaimed]
         left_out = _LEFT_OUT_BY_REASON.get(ReasonCode(code), ())
         boxes = [canvas.to_px(piece.bounds_um) for piece in plan.left_out if piece.reason in left_out]
         findings.append(_finding(code, WORDS[code], ReasonCode(code).verdict != "ok", own, boxes))
-    for decision, words in (("scanned", OTHER_SCANNED), ("listed", OTHER_LISTED)):
-        if others := [suspect.id for suspect in unclaimed.values() if suspect.decision == decision]:
-            findings.append(_finding(decision, words, is_doubt=False, suspects=others))
+
+    scanned = [suspect for suspect in unclaimed.values() if suspect.decision == "scanned"]
+    listed = [suspect for suspect in unclaimed.values() if suspect.decision == "listed"]
+    if scanned:
+        # A few answers clear that reason. Its other suspects stay where the operator is working.
+        is_cleared = ReasonCode.UNCERTAIN_TISSUE in set(first_codes) - reasons.keys()
+        findings.insert(0 if is_cleared else len(findings), _finding("scanned", OTHER_SCANNED, False, scanned))
+    if listed:
+        findings.append(_finding("listed", OTHER_LISTED, False, listed))
     return findings
 
 
-def _finding(code: str, words: Words, is_doubt: bool, suspects: list[int], boxes: Sequence[Any] = ()) -> Json:
-    return {"code": code, **words._asdict(), "is_doubt": is_doubt, "suspects": suspects, "boxes": boxes}
+def _finding(code: str, words: Words, is_doubt: bool, suspects: list[Suspect], boxes: Sequence[Any] = ()) -> Json:
+    """The suspects with most at stake come first."""
+    ranked = sorted(suspects, key=lambda suspect: -suspect.area_mm2 * suspect.tissue_probability)
+    ids = [suspect.id for suspect in ranked]
+    return {"code": code, **words._asdict(), "is_doubt": is_doubt, "suspects": ids, "boxes": boxes}

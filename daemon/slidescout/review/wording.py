@@ -34,7 +34,7 @@ WORDS: dict[str, Words] = {
         "The slide has an unlikely size", "Tiles may be misplaced. Have the scanner's calibration checked."
     ),
     ReasonCode.UNCERTAIN_TISSUE: Words(
-        "These may or may not be tissue", "They are scanned. Take what is tissue, and dismiss the rest to save time."
+        "Unsure what is tissue", "These are scanned. Take what is tissue, and dismiss the rest to save time."
     ),
     ReasonCode.BUBBLE_OR_TISSUE: Words(
         "A bubble, or a ring of tissue?", "Nothing else was found. Take it if it is a vessel or a cyst."
@@ -49,7 +49,7 @@ WORDS: dict[str, Words] = {
         "Pen covers much of the tissue", "The pen is scanned too, since it may hide more. Dismiss it if it hides none."
     ),
     ReasonCode.EMPTY_PEN_RING: Words(
-        "A pen ring marks nothing visible", "Its inside is scanned. Take it if it holds a faint specimen."
+        "A pen ring looks empty", "Its inside is scanned. Take it if it holds a faint specimen."
     ),
     ReasonCode.STAIN_LEFT_OUT: Words(
         "Stained, but not plainly tissue", "These are scanned. Take what is tissue, and look for fainter parts."

@@ -4,7 +4,8 @@ import { byId, element, icon } from "./dom.js";
 import { thumbnail } from "./thumbnail.js";
 import { looksOf } from "./words.js";
 
-const CARDS_AT_A_TIME = { doubt: 24, other: 6 };
+const CARDS_AT_A_TIME = 9;
+const MORE_CARDS = 24;
 const SETTLED = { title: "Nothing is in doubt", advice: "Check the outlines on the preview.", suspects: [], boxes: [] };
 
 export class Findings {
@@ -57,17 +58,17 @@ export class Findings {
   }
 
   #cards(finding, suspects) {
-    const usual = finding.is_doubt ? CARDS_AT_A_TIME.doubt : CARDS_AT_A_TIME.other;
     const selectedCount = suspects.indexOf(this.#shown.selected) + 1;
-    const limit = Math.max(this.#cardLimits.get(finding.code) ?? usual, selectedCount);
+    const limit = Math.max(this.#cardLimits.get(finding.code) ?? CARDS_AT_A_TIME, selectedCount);
     const cards = suspects.slice(0, limit).map((suspect) => this.#card(suspect));
     const grid = element("div", { className: "cards" }, ...cards);
     if (suspects.length <= limit) return [grid];
     const showMore = () => {
-      this.#cardLimits.set(finding.code, limit + CARDS_AT_A_TIME.doubt);
+      this.#cardLimits.set(finding.code, limit + MORE_CARDS);
       this.draw(this.#shown);
     };
-    const more = element("button", { className: "plain", onclick: showMore }, `${suspects.length - limit} more`);
+    const text = `Show more (${suspects.length - limit})`;
+    const more = element("button", { className: "plain", onclick: showMore }, text);
     return [grid, element("div", { className: "all" }, more)];
   }
 
@@ -92,6 +93,6 @@ export class Findings {
 }
 
 export function suspectsOf(finding, view) {
-  const ids = new Set(finding.suspects);
-  return view.suspects.filter((suspect) => ids.has(suspect.record.id));
+  const byNumber = new Map(view.suspects.map((suspect) => [suspect.record.id, suspect]));
+  return finding.suspects.map((number) => byNumber.get(number));
 }

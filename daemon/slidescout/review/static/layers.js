@@ -4,7 +4,8 @@ import { byId, colourOf } from "./dom.js";
 import { boundsOf, toLatLng, toPixel } from "./viewer.js";
 
 const FINGER_PX = 32;
-const RING_RADIUS_PX = 17;
+const LEAST_RING_PX = 17;
+const RING_GAP_PX = 6;
 const DASHES = "4 4";
 const LOWEST_FIRST = ["tiles", "blanks", "tissue", "suspects", "focus"];
 
@@ -12,11 +13,14 @@ export class Layers {
   #map;
   #groups = Object.fromEntries(LOWEST_FIRST.map((name) => [name, L.layerGroup()]));
   #selection = L.layerGroup();
+  #selected = null;
+  #handlers;
 
   // `handlers` has onMoveFocus(point, toPx) and onTapFocus(point).
   constructor(map, handlers) {
     this.#map = map;
-    this.handlers = handlers;
+    this.#handlers = handlers;
+    map.on("zoomend", () => this.select(this.#selected));
     byId("layers").onchange = () => this.#showChecked();
     this.#showChecked();
   }
@@ -36,17 +40,17 @@ export class Layers {
     view.focus_points.forEach((point) => focus.addLayer(this.#focusMarker(point)));
   }
 
+  // A ring leads the eye to it, and leaves it uncovered.
   select(suspect) {
+    this.#selected = suspect;
     this.#selection.clearLayers();
     if (!suspect) return;
-    const middle = boundsOf(suspect.rings[0]).getCenter();
-    const light = { color: "#fff", weight: 6 };
-    const dark = { color: colourOf("brand"), weight: 3 };
-    for (const line of [light, dark]) {
-      // The ring leads the eye to a suspect that is a speck at this zoom.
-      this.#selection.addLayer(L.circleMarker(middle, style("suspects", { ...line, radius: RING_RADIUS_PX })));
-    }
-    this.#selection.addLayer(shape(suspect.rings, "suspects", { weight: 3 }));
+    const area = boundsOf(suspect.rings[0]);
+    const corner = this.#map.project(area.getNorthEast());
+    const reachPx = corner.distanceTo(this.#map.project(area.getCenter()));
+    const radius = Math.max(LEAST_RING_PX, reachPx + RING_GAP_PX);
+    this.#selection.addLayer(L.circleMarker(area.getCenter(), style("paper", { weight: 6, radius })));
+    this.#selection.addLayer(L.circleMarker(area.getCenter(), style("selected", { weight: 3, radius })));
   }
 
   #showChecked() {
@@ -61,8 +65,8 @@ export class Layers {
   #focusMarker(point) {
     const icon = L.divIcon({ className: "focus-point", iconSize: [FINGER_PX, FINGER_PX] });
     const marker = L.marker(toLatLng(point.px), { icon, draggable: true, keyboard: false });
-    marker.on("click", () => this.handlers.onTapFocus(point));
-    marker.on("dragend", () => this.handlers.onMoveFocus(point, toPixel(marker.getLatLng())));
+    marker.on("click", () => this.#handlers.onTapFocus(point));
+    marker.on("dragend", () => this.#handlers.onMoveFocus(point, toPixel(marker.getLatLng())));
     return marker;
   }
 }

@@ -37,6 +37,8 @@ function drawDecisions({ slide, estimate, obstacle }, canDecide) {
   byId("approve-text").textContent = estimate.tiles || obstacle ? "Approve" : "Approve as empty";
   byId("approve").title = obstacle ? asSentence(obstacle) : "";
   byId("approve").disabled = Boolean(obstacle);
+  byId("approve").classList.toggle("primary", slide.verdict !== "bad_preview");
+  byId("new-preview").classList.toggle("primary", slide.verdict === "bad_preview");
   for (const button of byId("undecided").children) button.ariaDisabled = !canDecide;
 
   byId("decided").hidden = isUndecided(slide);

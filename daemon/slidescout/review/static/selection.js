@@ -35,12 +35,16 @@ export function suspectAt(pixel, view) {
   return candidates.sort((a, b) => a.record.area_mm2 - b.record.area_mm2)[0] ?? null;
 }
 
-// A new plan numbers its suspects anew, so they are known by their outlines. If the selected one has gone, the next
-// of its group takes its place. The selection never wanders to another group that needs no answer.
+// A new plan numbers its suspects anew, so they are known by their outlines.
+export function keyOf(suspect) {
+  return String(suspect?.rings[0]);
+}
+
+// If the selected one has gone, the next of its group takes its place, or else the first that is still in doubt.
 export function carryOver(selected, earlierView, view) {
   if (!selected) return firstInDoubt(view);
   const group = groupOf(selected, earlierView);
-  const byOutline = new Map(view.suspects.map((suspect) => [String(suspect.rings[0]), suspect]));
-  const successors = group.slice(group.indexOf(selected)).map((suspect) => byOutline.get(String(suspect.rings[0])));
+  const byKey = new Map(view.suspects.map((suspect) => [keyOf(suspect), suspect]));
+  const successors = group.slice(group.indexOf(selected)).map((suspect) => byKey.get(keyOf(suspect)));
   return successors.find(Boolean) ?? firstInDoubt(view);
 }

@@ -6,7 +6,7 @@ import { Findings } from "./findings.js";
 import { Layers } from "./layers.js";
 import { clearToast, hideMessage, showMessage, toast } from "./notices.js";
 import { drawPanel, isUndecided } from "./panel.js";
-import { carryOver, firstInDoubt, groupOf, stepFrom, suspectAt } from "./selection.js";
+import { carryOver, firstInDoubt, groupOf, keyOf, stepFrom, suspectAt } from "./selection.js";
 import { Tools } from "./tools.js";
 import { Viewer } from "./viewer.js";
 import { asSentence, decisionOf } from "./words.js";
@@ -43,7 +43,7 @@ export class Slide {
       onPick: (pixel) => this.#view && this.#select(suspectAt(pixel, this.#view)),
     });
     this.#findings = new Findings({
-      onSettle: (action, suspects) => this.#correct(settling(action, suspects)),
+      onSettle: (action, suspects) => this.#settle(action, suspects),
       onSelect: (suspect) => this.#selectOrZoom(suspect),
       onShow: (pixels) => this.#viewer.zoomTo(pixels),
     });
@@ -100,6 +100,11 @@ export class Slide {
       const isDue = this.#canDecide && isUndecided(this.#view.slide) !== (outcome === "reopened");
       return isDue ? { outcome } : null;
     });
+  }
+
+  #settle(action, suspects) {
+    [this.#selected] = suspects; // so that the keys go on from here
+    this.#correct(settling(action, suspects));
   }
 
   #correct(correction) {
@@ -169,7 +174,7 @@ export class Slide {
     if (this.#picture) URL.revokeObjectURL(this.#picture.src);
     this.#view = view;
     this.#picture = picture;
-    this.#selected = firstInDoubt(view);
+    this.#selected = isUndecided(view.slide) ? firstInDoubt(view) : null;
     hideMessage();
     this.#viewer.show(picture, view);
     this.#tools.choose("move");
@@ -179,9 +184,11 @@ export class Slide {
   }
 
   #showChanged(view) {
-    this.#selected = carryOver(this.#selected, this.#view, view);
+    const earlier = this.#selected;
+    this.#selected = carryOver(earlier, this.#view, view);
     this.#view = view;
     this.#draw();
+    if (this.#selected && keyOf(this.#selected) !== keyOf(earlier)) this.#findings.revealSelected();
   }
 
   #showFailure(failure, slideId) {

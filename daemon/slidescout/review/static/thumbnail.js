@@ -7,6 +7,7 @@ const WIDTH_PX = 192; // twice its size on the page
 const HEIGHT_PX = 120;
 const LEAST_VIEW_UM = 2000; // its height: a speck is judged by what lies round it
 const ROOM = 1.3;
+const HALO = "#ffffff80"; // so that the outline shows on dark glass too
 
 export function thumbnail(suspect, picture, view) {
   const canvas = element("canvas", { width: WIDTH_PX, height: HEIGHT_PX });
@@ -26,6 +27,9 @@ export function thumbnail(suspect, picture, view) {
 
   suspect.rings[0].forEach(([x, y]) => context.lineTo(x, y));
   context.closePath();
+  context.lineWidth = 4 / scale;
+  context.strokeStyle = HALO;
+  context.stroke();
   context.lineWidth = 2 / scale;
   context.strokeStyle = colourOf(suspect.record.decision === "scanned" ? "suspects" : "listed");
   context.stroke();

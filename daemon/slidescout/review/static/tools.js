@@ -60,6 +60,7 @@ export class Tools {
     const hint = HINTS[this.#tool] ?? this.#standingHint;
     byId("hint").hidden = !hint;
     byId("hint").textContent = hint;
+    byId("hint").classList.toggle("standing", hint === this.#standingHint);
   }
 
   #click(pixel) {

@@ -5,14 +5,14 @@ const STATES = {
   planned: "No review needed",
   approved: "Approved",
   skipped: "Skipped",
-  new_preview: "New preview asked",
+  new_preview: "New preview",
   replaced: "Replaced",
 };
 
 const OUTCOMES = {
   approved: "Approved",
   skipped: "Skipped",
-  new_preview: "New preview asked for",
+  new_preview: "Sent back for a new preview",
   reopened: "Reopened",
 };
 
@@ -20,7 +20,6 @@ const LOOKS = {
   tissue: "faint",
   stain: "stain",
   empty_ring: "ring",
-  edge: "edge",
   not_glass: "label",
 };
 
