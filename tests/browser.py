@@ -14,12 +14,20 @@ from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 
 from helpers import wait_for
+from slidescout.results import wait_for_plan
+from slidescout_sim.review_demo import page_of
 
 SCREEN = {"width": 1366, "height": 768, "deviceScaleFactor": 1, "mobile": False}
 QUIET = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-default-apps --no-proxy-server"
-).split()
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+)
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
@@ -107,3 +115,33 @@ class Page:
         """Those that the console has had since the last call. Only the picture in `open` asks for a favicon."""
         messages = [entry["message"] for entry in self.driver.get_log("browser")]
         return [message for message in messages if "favicon.ico" not in message]
+
+
+def approve_a_dirty_slide_across_a_restart(page, daemon, content, tissue_px):
+    """Gives the approved plan, as the watched folder has it. `tissue_px` lies well inside a piece of tissue."""
+    (daemon.inbox / "dirty.png").write_bytes(content)
+    first = wait_for_plan(daemon.out, "dirty.png", content)
+    assert first.verdict == "review"
+    width, _ = first.image_size
+    page.open(page_of(daemon))
+    page.is_ready()
+
+    x, y = tissue_px
+    reach = 1500 / first.px_to_um[0][0]
+    page.press("w")
+    page.stroke([(x - reach, y - reach), (x + reach, y - reach), (x + reach, y + reach), (x - reach, y + reach)], width)
+    page.until(page.find("#undo").is_enabled)
+    tiles = page.shows("#tile-count")
+    page.click(".all .dismiss")
+    page.until(lambda: page.shows("#tile-count") != tiles)
+    tiles = page.shows("#tile-count")
+
+    daemon.crash_and_restart()
+    page.driver.refresh()
+    page.is_ready()
+    assert page.shows("#tile-count") == tiles
+    page.press("a")
+    page.shows("#message", "Nothing is waiting")
+    daemon.crash_and_restart()
+    wait_for(lambda: wait_for_plan(daemon.out, "dirty.png", content).review)
+    return wait_for_plan(daemon.out, "dirty.png", content)

@@ -29,7 +29,7 @@ from slidescout.planning.doubts import find_doubts
 from slidescout.planning.estimate import estimate
 from slidescout.planning.focus import choose_focus
 from slidescout.planning.masks import cut_masks
-from slidescout.planning.operator_focus import FocusGround, correct_focus
+from slidescout.planning.operator_focus import FocusGround, correct_focus, worth_focusing_on
 from slidescout.planning.regions import describe_regions
 from slidescout.planning.scan_area import choose_scan_area, list_artifacts, list_unreached
 from slidescout.planning.slots import as_empty_slot, check_slot, is_empty_slot, without_glass
@@ -208,7 +208,8 @@ class Planner:
         tiles = lay_tiles(scan, profile.margin_um, masks, context)
         unreached = out_of_reach(scan, tiles.centres_um, masks.grid, scanner)
         left_out += list_unreached(unreached, masks, profile)
-        focus = choose_focus(masks, pieces, scan & ~unreached, specimens.kind, context)
+        focus_area = worth_focusing_on(scan & ~unreached, masks, pieces)
+        focus = choose_focus(masks, pieces, focus_area, specimens.kind, context)
         ground = FocusGround(masks, scan, pieces, scanner)
         focus, refusals = correct_focus(focus, options.corrections, ground, frame.pixel_map)
         blanks = choose_blank(masks, scan, rgb, pixel_map, context)

@@ -19,6 +19,7 @@ def scan(
     objective: Annotated[str | None, Option(help="Which of the settings' objectives is in place.")] = None,
     corrections: Annotated[Path | None, Option(help="Areas to add or exclude: QuPath GeoJSON, or a PNG mask.")] = None,
     preview: Annotated[Path | None, Option(help="A fresh preview, if Micro-Manager does not take it.")] = None,
+    approved: Annotated[list[Path] | None, Option(help="An approved plan of --preview; may be repeated.")] = None,
     force: Annotated[bool, Option("--force", help="Also scan a slide whose outline or scale is in doubt.")] = False,
 ) -> None:
     """Scan the loaded tray on a Micro-Manager rig. Exits with 1 if any slide needs a person's look."""
@@ -27,6 +28,7 @@ def scan(
     from slidescout.files.corrections import read_corrections
     from slidescout.files.read import read_preview
     from slidescout.planner import Planner
+    from slidescout.results.surfaces import read_plan
     from slidescout.scanning.micro_manager import open_micro_manager
     from slidescout.scanning.tray import scan_tray, settings_for_scan
     from slidescout.settings.config import Config
@@ -41,12 +43,16 @@ def scan(
     options = validated(PlanOptions, asked, "options")
     rig_settings = settings_for_scan(settings, options)
     pixels = read_preview(preview, settings.camera.bits) if preview else None
+    plans = [read_plan(path) for path in approved or []]
     planner = Planner(settings)
     out.mkdir(parents=True, exist_ok=True)
 
     verdicts = []
     with open_micro_manager(mm_config, rig_settings) as microscope:
-        for result in scan_tray(microscope, planner, out, options, preview=pixels, force=force, progress=progress_bar):
+        results = scan_tray(
+            microscope, planner, out, options, preview=pixels, approved=plans, force=force, progress=progress_bar
+        )
+        for result in results:
             print(result.summary(), flush=True)
             verdicts.append(result.verdict)
     print(f"The scans are in {printable(out)}")

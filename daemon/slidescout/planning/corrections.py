@@ -8,12 +8,27 @@ import numpy as np
 
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.corrections import AnyCorrection, Correction, FocusCorrection, MaskCorrection, SuspectCorrection
+from slidescout.detection.prepare import GLASS_CODE
 from slidescout.files.corrections import decode_correction_mask
-from slidescout.imaging import Array, Grey, Mask, Points, Size, compose, rescale, size_of, stretch, transform
+from slidescout.imaging import (
+    Array,
+    Grey,
+    Mask,
+    Points,
+    Size,
+    compose,
+    dilate,
+    erode,
+    rescale,
+    size_of,
+    stretch,
+    transform,
+)
 from slidescout.imaging.boxes import PixelBox
 
 _UNTOUCHED, _ADDED, _EXCLUDED = range(3)
 _OVERSAMPLING = 2
+_VISIBLE_CODES = 20  # over the glass's: about 3% of the light
 _FURTHEST_DRAWN = 2**20  # OpenCV's lines overflow beyond
 _EDGES_AT_ONCE = 2000  # bounds the memory that their crossings take
 
@@ -53,6 +68,11 @@ def draw_corrections(
             rings = [transform(from_px, ring_px) for ring_px in rings_px]
             _draw_polygon(drawn, rings, is_added=correction.action in ("add", "take"))
     return Corrected(drawn == _ADDED, drawn == _EXCLUDED)
+
+
+def visible_matter(grey: Grey) -> Mask:
+    """What an outline may have been drawn round, by the cells' darkness. Anything under three cells wide is dust."""
+    return dilate(erode(grey > GLASS_CODE + _VISIBLE_CODES, 1), 1)
 
 
 def _polygons_px(correction: Correction | SuspectCorrection, pixel_map: PixelMap) -> Iterator[list[Points]]:

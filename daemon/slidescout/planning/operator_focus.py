@@ -14,6 +14,7 @@ from slidescout.data.record import Point
 from slidescout.imaging import Mask
 from slidescout.imaging.pieces import Pieces
 from slidescout.limits import MAX_FOCUS_POINTS
+from slidescout.planning.corrections import visible_matter
 from slidescout.planning.focus import Focus
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.stage_limits import allowed
@@ -58,6 +59,15 @@ class FocusGround:
         if 0 <= column < width and 0 <= row < height:
             return int(row), int(column)
         return None
+
+
+def worth_focusing_on(scan: Mask, masks: SlideMasks, pieces: Pieces) -> Mask:
+    """The scan, less the glass that a loose outline took in. Where an added piece shows nothing, all of it stays."""
+    if not masks.added.any():
+        return scan
+    seen = visible_matter(masks.grey) | masks.focusable
+    shows_something = pieces.count_in(seen) > 0
+    return scan & ~(masks.added & ~seen & pieces.select(shows_something))
 
 
 def correct_focus(

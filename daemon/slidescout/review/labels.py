@@ -15,13 +15,13 @@ from slidescout.data.corrections import AnyCorrection, SuspectCorrection
 from slidescout.data.plan import Plan
 from slidescout.detection.found import CELL_UM, Detection
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging import Grey, Mask, above, dilate, erode, rescale_labels, rescale_mask, size_of, stretch
+from slidescout.imaging import Grey, Mask, above, dilate, rescale_labels, rescale_mask, size_of, stretch
 from slidescout.labelled import TISSUE, UNSURE_TISSUE, Labelled
 from slidescout.planner import Sighting
+from slidescout.planning.corrections import visible_matter
 from slidescout.service.desk.hiding import Unlabelled
 
-_VISIBLE_CODES = 20  # over the glass's: about 3% of the light
-_EMPTY_CODES = 12
+_EMPTY_CODES = 12  # from the glass's: about 2% of the light
 _NO_HINT = 0.02  # of tissue, or of an artifact
 _TISSUE_RIM_UM = 200
 _FOCUS_SPOT_UM = 200  # its radius
@@ -80,9 +80,7 @@ def _visibly_added(sighting: Sighting, corrections: list[AnyCorrection], added: 
     covers = [suspect for take in takes for suspect in take.suspects if suspect.looks_like in _COVERS]
     covered, _ = _on_cells(sighting, [SuspectCorrection(action="take", suspects=covers)] if covers else [])
     in_the_way = _any_above(detection, _NEVER_DRAWN_TISSUE, detection.thresholds.artifact) & ~taken
-    visible = _grey(detection) > GLASS_CODE + _VISIBLE_CODES
-    matter = added & visible & ~covered & ~in_the_way
-    return np.asarray(matter & dilate(erode(matter, 1), 1))  # what is thinner than three cells is dust
+    return added & visible_matter(_grey(detection)) & ~covered & ~in_the_way
 
 
 def _focus_spots(sighting: Sighting, plan: Plan) -> Mask:

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.plan import Plan, Suspect
 from slidescout.data.reasons import ReasonCode
-from slidescout.imaging import Array, Grey, Mask, compose, dilate, rescale_labels, size_of, stretch, transform
+from slidescout.imaging import Array, Grey, Mask, compose, rescale_labels, size_of, stretch, transform
 from slidescout.imaging.boxes import PixelBox
 from slidescout.planner import Analysis
 from slidescout.review.wording import OTHER_LISTED, OTHER_SCANNED, WORDS, Words
 from slidescout.service.desk.desk import Desk, Opened
-from slidescout.service.desk.hiding import inside_rim
+from slidescout.service.desk.hiding import may_hold_writing
 from slidescout.service.desk.work import obstacle_to_approval
 from slidescout.settings.config import Config
 
@@ -106,16 +106,17 @@ def _layers(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> Json:
 
 def _visible_suspects(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> list[Suspect]:
     """Nobody can judge one that lies under the hidden part, and its outline may be a letter's."""
-    glass = analysis.detection.glass
-    unseen = inside_rim(hidden) & ~dilate(~glass, 1)  # an outline runs one cell outside its suspect
+    secret = may_hold_writing(hidden, analysis.detection.glass)
     to_cells = cv2.invertAffineTransform(canvas.from_cells(hidden))
     last_cell = np.subtract(size_of(hidden), 1)
     visible = []
     for suspect in analysis.plan.suspects:
-        cells = transform(to_cells, canvas.pixel_map.to_px(suspect.outline_um))
+        corners_um = np.concatenate([suspect.outline_um, *suspect.holes_um])
+        cells = transform(to_cells, canvas.pixel_map.to_px(corners_um))
         columns, rows = cells.round().astype(int).clip(0, last_cell).T
-        middle_is_hidden = hidden[round(rows.mean()), round(columns.mean())]
-        if not (unseen[rows, columns].any() or (middle_is_hidden and hidden[rows, columns].all())):
+        middle = round(rows.mean()), round(columns.mean())
+        is_out_of_sight = hidden[middle] and hidden[rows, columns].all()
+        if not (is_out_of_sight or secret[rows, columns].any()):
             visible.append(suspect)
     return visible
 

@@ -1,6 +1,6 @@
 """The whole scan loop: from a loaded tray to a folder of tiles for each slide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from slidescout.scanning.microscope import Microscope
 from slidescout.scanning.preview import Previewed, preview_and_plan
 from slidescout.scanning.progress import Advance, Progress, no_progress
 from slidescout.scanning.result import ScanResult
+from slidescout.scanning.reviewed import with_approved
 from slidescout.scanning.slide import scan_slide
 from slidescout.scanning.slide_folder import SlideFolder, TileWriter
 from slidescout.scanning.within_limits import WithinLimits
@@ -32,12 +33,13 @@ def scan_tray(
     options: PlanOptions | None = None,
     *,
     preview: Array | None = None,
+    approved: Sequence[Plan] = (),
     force: bool = False,
     progress: Progress = no_progress,
 ) -> Iterator[ScanResult]:
     """Scans each slide as its result is asked for. It takes up where an earlier run into `out` stopped.
 
-    `preview` stands in for the microscope's own.
+    `preview` stands in for the microscope's own, and `approved` plans of that preview for those that it would get.
     """
     options = options or PlanOptions()
     config = settings_for_scan(planner.config, options)
@@ -46,6 +48,7 @@ def scan_tray(
         tray = preview_and_plan(WithinLimits(microscope, config), plan_tray)
     else:
         tray = Previewed(preview, plan_tray(preview))
+    tray = Previewed(tray.pixels, with_approved(tray.slides, approved))
     rgb = to_rgb8(tray.pixels, config.camera.bits)
 
     folders = [SlideFolder(Path(out) / (slide.plan.slot or _ONLY_SLIDE)) for slide in tray.slides]

@@ -95,3 +95,11 @@ def test_a_suspect_with_no_outline_is_refused():
     suspect = corrected(masks=WITH_A_SUSPECT).suspects[0].model_dump() | {"outline_um": []}
     with pytest.raises(BadRequest, match="as the plan gave it"):
         corrected({"action": "take", "suspects": [suspect]})
+
+
+def test_a_loose_outline_round_visible_tissue_puts_no_focus_point_on_the_glass():
+    mistaken = discs((400, 80, 12))
+    darkness = np.dstack([64 + 100 * mistaken.astype(np.uint8)] * 3)
+    loop = {"action": "add", "outline_px": [[700, 60], [900, 60], [900, 260], [700, 260]]}
+    plan = corrected(loop, masks={"tissue": np.zeros_like(SECTION), "dirt": mistaken, "darkness": darkness})
+    assert len(points_of(plan)) and within(points_of(plan), [(40_000, 8000)], (2500, 2500)).all()

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from slidescout.detection.found import CELL_UM, Detection
-from slidescout.imaging import Array, Mask, erode, rescale_labels, size_of
+from slidescout.imaging import Array, Mask, dilate, erode, rescale_labels, size_of
 from slidescout.planner import Sighting
 from slidescout.results.overlay import with_label_hidden
 
-_RIM_UM = 500  # of the hidden part: too narrow for writing, and tissue there must be planned as it first was
+_NARROWEST_WRITING_UM = 1500  # with the half millimetre that is hidden round any label
 _BLOCK_UM = 1500  # about a letter's height on a label
 _BLACK = 255
 
@@ -26,23 +26,23 @@ class Unlabelled(NamedTuple):
 def without_label(sighting: Sighting) -> Unlabelled:
     hidden = sighting.detection.hidden()
     rgb = with_label_hidden(sighting.rgb, hidden)
-    detection = _unreadable(sighting.detection, inside_rim(hidden))
+    detection = _unreadable(sighting.detection, hidden)
     return Unlabelled(replace(sighting, rgb=rgb, detection=replace(detection, picture=rgb)), hidden)
 
 
-def inside_rim(hidden: Mask) -> Mask:
-    """The cells that may hold writing."""
-    return erode(hidden, _RIM_UM / CELL_UM)
+def may_hold_writing(hidden: Mask, glass: Mask) -> Mask:
+    """The hidden glass, but for strips as narrow as its rim, where tissue must be planned as it first was."""
+    radius_cells = _NARROWEST_WRITING_UM / 2 / CELL_UM
+    return dilate(erode(hidden & glass, radius_cells), radius_cells) & hidden & glass
 
 
-def _unreadable(detection: Detection, secret: Mask) -> Detection:
+def _unreadable(detection: Detection, hidden: Mask) -> Detection:
     """The detection's planes trace writing too. Off the glass they are blanked, and on it they become coarse blocks.
 
     A block takes the worst of its cells, so what cannot be shown stays in the scan, and focus keeps off its artifacts.
     """
-    darkness = detection.darkness.copy()
-    cv2.copyTo(np.full_like(darkness, _BLACK), (secret & ~detection.glass).view(np.uint8), darkness)
-    secret_glass = secret & detection.glass
+    darkness = _where(detection.glass, detection.darkness, np.full_like(detection.darkness, _BLACK))
+    secret_glass = may_hold_writing(hidden, detection.glass)
     if not secret_glass.any():
         return replace(detection, darkness=darkness)
 
