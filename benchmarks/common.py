@@ -38,8 +38,8 @@ def command(name, *arguments):
 class Daemon(DaemonProcess):
     """With a watched folder, and Linux's figures for the process."""
 
-    def __init__(self, folder):
-        super().__init__(folder, watching=True)
+    def __init__(self, folder, settings=None):
+        super().__init__(folder, settings, watching=True)
 
     def memory_mb(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

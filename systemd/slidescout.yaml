@@ -10,3 +10,8 @@ service:
   bind: tcp://127.0.0.1:5599
   watch: /srv/previews
   out: /var/lib/slidescout/out
+
+# The review page needs the review extra.
+# review:
+#   bind: 127.0.0.1:5600
+#   folder: /var/lib/slidescout/review

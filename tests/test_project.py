@@ -9,12 +9,14 @@ from typing import get_args
 import pytest
 import yaml
 
+from daemons import daemon
 from examples import blocks_of, run_examples
 from helpers import ROOT, run
 from slidescout import Config
 from slidescout.data.surface import Height, OutlierCause, PieceFit, RegionHeights, Rejected, Surface, SurfaceReasonCode
 from slidescout.settings import Calibration, Camera, Scanner
 from slidescout.settings.profiles import Profile
+from slidescout.settings.review import ReviewSettings
 from slidescout.settings.service import Service
 from slidescout_training.recipe import Recipe, load_recipe
 
@@ -55,16 +57,18 @@ def test_the_docs_yaml_loads(tmp_path):
             Config.load(path)
 
 
-def test_the_docs_python_runs(tmp_path, monkeypatch, served, slide):
+def test_the_docs_python_runs(tmp_path, monkeypatch, slide):
     monkeypatch.chdir(tmp_path)
     blocks = [block for page in PAGES for block in blocks_of(page, "python")]
-    run_examples(blocks, served.endpoint, slide.truth, tmp_path)
+    with daemon(tmp_path / "daemon", review={"folder": "kept"}) as served:
+        run_examples(blocks, served.endpoint, slide.truth, tmp_path)
 
 
 @pytest.mark.parametrize(
     ("record", "page"),
     [
         *((record, "settings.md") for record in (Config, Profile, Calibration, Camera, Scanner, Service)),
+        (ReviewSettings, "settings.md"),
         *((record, "focus-surface.md") for record in (Surface, Height, RegionHeights, PieceFit, Rejected)),
         (Recipe, "training.md"),
     ],

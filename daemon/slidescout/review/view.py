@@ -134,6 +134,7 @@ def _findings(plan: Plan, suspects: list[Suspect], first_codes: list[str], canva
         left_out = _LEFT_OUT_BY_REASON.get(ReasonCode(code), ())
         boxes = [canvas.to_px(piece.bounds_um) for piece in plan.left_out if piece.reason in left_out]
         findings.append(_finding(code, WORDS[code], ReasonCode(code).verdict != "ok", own, boxes))
+    findings.sort(key=lambda finding: bool(finding["suspects"]))  # or cards would push the short ones out of sight
 
     scanned = [suspect for suspect in unclaimed.values() if suspect.decision == "scanned"]
     listed = [suspect for suspect in unclaimed.values() if suspect.decision == "listed"]

@@ -50,6 +50,7 @@ class Shown:
     """A slide that waits, on the screen."""
 
     def __init__(self, page, daemon, client, name="Rack 1", operator="Ada"):
+        self.page = page
         self.client = client
         self.first = sent(client, next(SEEDS), name)
         page.open(page_of(daemon), operator)
@@ -59,7 +60,9 @@ class Shown:
         return self.client.review(self.first.slide.id)
 
     def after(self, steps):
+        """The plan, once it has so many steps and the page has heard of them."""
         wait_for(lambda: len(self.now().steps) == steps)
+        self.page.shows(f"#slides [data-key$='{self.now().slide.revision}']")
         return self.now().plan
 
     def decision(self):
@@ -120,9 +123,7 @@ def test_a_finger_draws_and_erases(page, shown):
 
 def test_focus_points_are_added_moved_and_deleted(page, shown):
     def has_point_at(place_px, steps):
-        plan = shown.after(steps)
-        page.until(lambda: page.shows("#focus-count") == str(plan.estimate.focus_points))
-        return within(points_of(plan), [UM_PER_PX * np.array(place_px)], (400, 400)).any()
+        return within(points_of(shown.after(steps)), [UM_PER_PX * np.array(place_px)], (400, 400)).any()
 
     here, there, _ = SUSPECTS_PX
     page.press("f")
@@ -130,8 +131,8 @@ def test_focus_points_are_added_moved_and_deleted(page, shown):
     assert has_point_at(here, steps=1)
     page.stroke([here, np.add(here, 10), there], WIDTH_PX)
     assert has_point_at(there, steps=2) and not has_point_at(here, steps=2)
-    page.until(lambda: page.stroke([there], WIDTH_PX) or len(shown.now().steps) > 2)
-    assert shown.now().steps[2].corrections[0].action == "delete_focus"
+    page.stroke([there], WIDTH_PX)
+    assert not has_point_at(there, steps=3)
 
 
 def test_a_focus_point_on_the_label_is_refused_in_words(page, shown):
@@ -143,7 +144,6 @@ def test_a_focus_point_on_the_label_is_refused_in_words(page, shown):
 def test_a_change_of_profile_can_be_undone(page, shown):
     page.click("#profile [value=everything]")
     assert shown.after(steps=1).profile == "everything"
-    page.until(page.find("#undo").is_enabled)
     page.press("z")
     assert shown.after(steps=0) == shown.first.plan
 

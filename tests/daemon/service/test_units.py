@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from helpers import ROOT, run, small_png
+from reviewing import fetch, paths_of
 from slidescout import Client
 from slidescout.results import wait_for_plan
 from slidescout_sim.scanner.daemon import DaemonProcess
@@ -17,9 +18,9 @@ def python_under(unit):
     return [sys.executable, ROOT / "tests/sandbox.py", ROOT / "systemd" / unit, sys.executable]
 
 
-def confined_daemon(folder, **service):
+def confined_daemon(folder, review=None, **service):
     program = [*python_under("slidescout.service"), "-m", "slidescout"]
-    return DaemonProcess(folder, {"service": service}, watching=True, program=program)
+    return DaemonProcess(folder, {"service": service, "review": review}, watching=True, program=program)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,12 @@ def test_the_daemon_plans_by_socket_and_folder_under_its_units_filters(tmp_path)
         (running.inbox / "a.png").write_bytes(PNG)
         client.reload()
         assert wait_for_plan(running.out, "a.png", PNG).hashes == client.plan(PNG).hashes
+
+
+def test_the_review_page_serves_a_slide_under_the_units_filters(tmp_path):
+    with confined_daemon(tmp_path, {"bind": "127.0.0.1:0"}) as running, Client(running.endpoint) as client:
+        slide = client.review(client.plan(PNG)).slide
+        assert {fetch(running, path).status for path in ("/", *paths_of(slide))} == {200}
 
 
 def test_the_units_group_may_use_an_ipc_socket_and_others_may_not(tmp_path):

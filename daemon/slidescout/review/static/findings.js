@@ -4,7 +4,7 @@ import { byId, element, icon } from "./dom.js";
 import { thumbnail } from "./thumbnail.js";
 import { looksOf } from "./words.js";
 
-const CARDS_AT_A_TIME = 9;
+const CARDS_IN_A_ROW = 3;
 const MORE_CARDS = 24;
 const SETTLED = { title: "Nothing is in doubt", advice: "Check the outlines on the preview.", suspects: [], boxes: [] };
 
@@ -58,8 +58,8 @@ export class Findings {
   }
 
   #cards(finding, suspects) {
-    const selectedCount = suspects.indexOf(this.#shown.selected) + 1;
-    const limit = Math.max(this.#cardLimits.get(finding.code) ?? CARDS_AT_A_TIME, selectedCount);
+    const selectedCount = CARDS_IN_A_ROW * Math.ceil((suspects.indexOf(this.#shown.selected) + 1) / CARDS_IN_A_ROW);
+    const limit = Math.max(this.#cardLimits.get(finding.code) ?? this.#usualCardCount(), selectedCount);
     const cards = suspects.slice(0, limit).map((suspect) => this.#card(suspect));
     const grid = element("div", { className: "cards" }, ...cards);
     if (suspects.length <= limit) return [grid];
@@ -70,6 +70,12 @@ export class Findings {
     const text = `Show more (${suspects.length - limit})`;
     const more = element("button", { className: "plain", onclick: showMore }, text);
     return [grid, element("div", { className: "all" }, more)];
+  }
+
+  // With several doubts, each gets one row, so that none is pushed out of sight.
+  #usualCardCount() {
+    const doubts = this.#shown.view.findings.filter((finding) => finding.is_doubt && finding.suspects.length);
+    return CARDS_IN_A_ROW * (doubts.length > 1 ? 1 : 3);
   }
 
   #card(suspect) {
