@@ -72,6 +72,14 @@ def test_a_blank_slide_passes_with_a_note(data):
     assert not faults and "blank.png" in note
 
 
+def test_a_grey_smudge_on_a_blank_slide_is_no_fault_though_the_model_sees_tissue(data, planner):
+    slide = lab_slide(2)
+    grey = slide.image.mean(axis=2, keepdims=True) * (1, 0.98, 0.96)
+    smudged = replace(slide, image=grey.astype(np.uint8), tissue_labels=np.zeros_like(slide.tissue_labels))
+    smudged.save(data / "smudged.png")
+    assert planner.plan(smudged.image, UM_PER_PX).tissue_mm2 > 10 and not findings(data).faults
+
+
 def test_masks_that_are_all_empty_are_a_fault(tmp_path):
     lab_slide(2, with_tissue=False).save(tmp_path / "blank.png")
     assert "none of the masks" in only_fault(tmp_path)

@@ -26,8 +26,9 @@ _OPAQUE = 0.25  # of the light beside it: a holder, and no tissue
 _WHOLE_SLIDE_UM = 60_000
 _MOST_SLIDE_SHARE = 0.95  # not even a smear covers the label
 _PLAINLY_STAINED = 0.8  # of the glass's light
+_LEAST_COLOUR = 0.12  # between two channels, of the glass's light
 _LEAST_OVERLOOKED_MM2 = 1.0
-_OVERLOOKED_FACTOR = 2  # times the most that the model wrongly finds on the other slides
+_OVERLOOKED_FACTOR = 2  # times what the model wrongly finds on most of the other slides
 _MOST_COMPARED = 12
 
 
@@ -112,7 +113,7 @@ def _check_empty_masks(empty: list[Entry], marked: list[Entry], um_per_px: float
         return findings
     planner = Planner()
     mistaken_mm2 = [_overlooked_mm2(planner, dataset.load(entry, um_per_px).slide) for entry in marked]
-    most_mm2 = max(_LEAST_OVERLOOKED_MM2, _OVERLOOKED_FACTOR * float(np.median(mistaken_mm2 or [0])))
+    most_mm2 = max(_LEAST_OVERLOOKED_MM2, _OVERLOOKED_FACTOR * float(np.percentile(mistaken_mm2 or [0], 75)))
     for entry in empty:
         area_mm2 = _overlooked_mm2(planner, dataset.load(entry, um_per_px).slide)
         if area_mm2 <= most_mm2:
@@ -128,6 +129,10 @@ def _check_empty_masks(empty: list[Entry], marked: list[Entry], um_per_px: float
 def _overlooked_mm2(planner: Planner, slide: Labelled) -> float:
     """What is plainly stained, and tissue to the model, and not marked."""
     found: Mask = planner.analyse(slide.image, PlanOptions(um_per_px=slide.um_per_px)).mask() > 0
-    is_stained = (slide.image < _PLAINLY_STAINED * slide.glass()).any(axis=2)
-    is_unmarked = (slide.tissue_labels == 0) & (slide.artifacts != Artifact.NOT_GLASS)
-    return int(np.count_nonzero(found & is_stained & is_unmarked)) * (slide.um_per_px / 1000) ** 2
+    unmarked = found & (slide.tissue_labels == 0) & (slide.artifacts != Artifact.NOT_GLASS)
+    pixels = slide.image[unmarked]
+    light = pixels / slide.glass()
+    is_stained = light.min(axis=1) < _PLAINLY_STAINED
+    if np.ptp(pixels, axis=1).any():  # a colour camera tells a stain from a smudge
+        is_stained &= np.ptp(light, axis=1) > _LEAST_COLOUR
+    return int(np.count_nonzero(is_stained)) * (slide.um_per_px / 1000) ** 2
