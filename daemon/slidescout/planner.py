@@ -237,6 +237,7 @@ class Planner:
             specimen=specimens.kind,
             tissue_mm2=round(masks.grid.area_mm2(masks.tissue), 2),
             regions=regions,
+            focus_spots=focus.spots,
             compensation=blanks,
             artifacts=list_artifacts(masks),
             suspects=suspects.records,

@@ -14,6 +14,8 @@ from slidescout.data.source import Source
 Specimen = Literal["section", "biopsy", "tma", "smear", "none"]
 LooksLike = Literal["tissue", "stain", "empty_ring", "glare"] | ArtifactKind
 LeftOutReason = Literal["too_small", "speck", "excluded", "out_of_reach"]
+FocusSpot = tuple[float, float, int, float, float]
+"""x_um, y_um, piece, tissue_mm2 and quality. A plan has hundreds, so they are rows."""
 
 
 class FocusPoint(Record):
@@ -113,6 +115,8 @@ class Plan(Record):
     specimen: Specimen
     tissue_mm2: float
     regions: list[Region]
+    focus_spots: list[FocusSpot] = Field(default_factory=list)
+    """The tissue in small squares, each with its best spot for autofocus. The focus surface chooses among them."""
     compensation: list[BlankField]
     """Best first."""
     artifacts: list[FoundArtifact] | None

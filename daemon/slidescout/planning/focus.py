@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slidescout.data.plan import FocusPoint, Specimen
+from slidescout.data.plan import FocusPoint, FocusSpot, Specimen
 from slidescout.imaging.geometry import distances
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Floats, Indices, Mask, Points
 from slidescout.planning.context import PlanContext
 from slidescout.planning.focus_candidates import FocusCandidates, find_focus_candidates
+from slidescout.planning.focus_spots import Served, find_focus_spots
 from slidescout.planning.masks import SlideMasks
 
-_COVER_SPACINGS = 0.8  # no candidate is further than this from a point, which leaves points about one spacing apart
+_COVER_SPACINGS = 0.85  # no candidate is further than this from a point, which leaves points about one spacing apart
 _POINTS_FOR_TILT = 3
 _TILT_BASE_UM = 1300  # a piece gets the points that give its tilt if they can be this far apart
 
@@ -30,6 +31,7 @@ _FURTHEST_SPARE_UM = 1800
 class Focus(NamedTuple):
     points: list[FocusPoint]
     spares: list[FocusPoint]
+    spots: list[FocusSpot]
 
 
 class _Pick(NamedTuple):
@@ -48,8 +50,6 @@ class _Spread(NamedTuple):
 
 def choose_focus(masks: SlideMasks, pieces: Pieces, scan: Mask, specimen: Specimen, context: PlanContext) -> Focus:
     candidates = find_focus_candidates(masks, pieces, scan, context)
-    if not len(candidates.um):
-        return Focus([], [])
     extents_um = np.hypot(*(pieces.boxes[:, 2:] * masks.grid.cell_um).T)
     cover_um = _COVER_SPACINGS * context.profile.focus_spacing_um
     least_count = 1 if specimen == "tma" else _POINTS_FOR_TILT  # a core is too small to tilt
@@ -57,7 +57,14 @@ def choose_focus(masks: SlideMasks, pieces: Pieces, scan: Mask, specimen: Specim
 
     ranked = sorted(spread.picks, key=lambda pick: -pick.worth_um)
     chosen = [pick.candidate for pick in ranked[: context.profile.max_focus_points]]
-    return Focus(_points(candidates, chosen), _points(candidates, _spares(chosen, spread)))
+    has_point = np.bincount(candidates.piece[chosen], minlength=len(pieces.areas)) > 0
+    has_candidate = np.bincount(candidates.piece, minlength=len(pieces.areas)) > 0
+    served = Served(has_point, is_skipped=has_candidate & ~has_point)
+    return Focus(
+        points=_points(candidates, chosen),
+        spares=_points(candidates, _spares(chosen, spread)),
+        spots=find_focus_spots(masks, pieces, scan, served, context),
+    )
 
 
 def _spread_over_pieces(candidates: FocusCandidates, extents_um: Floats, cover_um: float, least_count: int) -> _Spread:
@@ -88,13 +95,12 @@ def _spread(places_um: Points, quality: Floats, cover_um: float, least_count: in
     appeal = _APPEAL_BASE + _APPEAL_OF_QUALITY * quality
     while len(picks) < len(places_um):
         least_gap_um = cover_um if len(picks) >= least_count else min(cover_um, _TILT_BASE_UM)
-        worth = gap_um * appeal
-        worth[gap_um <= least_gap_um] = 0
+        if gap_um.max() <= least_gap_um:
+            break
+        worth = gap_um * appeal * (gap_um > least_gap_um)
         if len(picks) == 2:  # the third point gives the tilt across the first two
             worth *= 1 + _off_line_um(places_um, places_um[0], places_um[picks[1].candidate]) / _TILT_BASE_UM
         best = int(worth.argmax())
-        if not worth[best]:
-            break
         picks.append(_Pick(best, float(gap_um[best])))
         from_best_um = distances(places_um, places_um[best])
         nearest_pick[from_best_um < gap_um] = best

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging.masks import dilate, erode, positions
+from slidescout.imaging.masks import dilate, erode
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Floats, Grey, Indices, Mask, Points
+from slidescout.planning.blocks import best_cells, block_sums
 from slidescout.planning.context import PlanContext
 from slidescout.planning.folds import find_folds
-from slidescout.planning.grid import UM2_PER_MM2, Grid
+from slidescout.planning.grid import UM2_PER_MM2
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.stage_limits import allowed
 
@@ -54,6 +55,9 @@ class FocusCandidates(NamedTuple):
         )
 
 
+_NO_CANDIDATES = FocusCandidates(np.empty((0, 2)), np.empty(0), np.empty(0, np.intp))
+
+
 class _Search(NamedTuple):
     tissue: Mask
     avoid: Mask
@@ -73,44 +77,52 @@ def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context
     inset_cells = 1 + masks.grid.cells(context.error_um)
     clearance_cells = masks.grid.cells(context.profile.focus_clearance_um + context.error_um)
     sure = _Search(masks.focusable & scan, masks.avoid, inset_cells, clearance_cells)
-    candidates = _best_spots(sure, masks, pieces, context)
+    candidates = _best_in_blocks(sure, masks, pieces, context)
 
     def lacking() -> Mask:
         found_mm2 = np.bincount(candidates.piece, minlength=len(areas_mm2)) * _BLOCK_MM2
         return np.asarray(found_mm2 < _LEAST_SURE_SHARE * areas_mm2)
 
     def next_best(chosen: Mask, search: _Search) -> FocusCandidates:
-        spots = _best_spots(
-            search._replace(tissue=search.tissue & scan & pieces.select(chosen)), masks, pieces, context
-        )
-        return spots._replace(quality=spots.quality * _NEXT_BEST_QUALITY)
+        tissue = _on_pieces(search.tissue & scan, pieces, chosen)
+        found = _best_in_blocks(search._replace(tissue=tissue), masks, pieces, context)
+        return found._replace(quality=found.quality * _NEXT_BEST_QUALITY)
 
     artifacts = reduce(np.logical_or, masks.artifacts.values(), ~masks.glass)
     is_sizeable = areas_mm2 >= _SIZEABLE_MM2
     if (chosen := lacking() & is_sizeable).any():
         candidates = candidates.joined(next_best(chosen, sure._replace(tissue=masks.tissue, avoid=artifacts)))
-    # A crumb has no inside to speak of, so its middle must do.
+    # A crumb has no inside to speak of, so its middle must do. That is denser than its rim, and no fold for it.
     if (chosen := lacking() & ~is_sizeable & (areas_mm2 >= _SMALLEST_MM2)).any():
-        candidates = candidates.joined(next_best(chosen, sure._replace(inset_cells=0)))
+        candidates = candidates.joined(next_best(chosen, sure._replace(inset_cells=0, avoids_folds=False)))
     if not len(candidates.um):
-        candidates = next_best(
-            areas_mm2 >= _SMALLEST_MM2, _Search(masks.tissue, artifacts, 0, clearance_cells, avoids_folds=False)
-        )
+        anywhere = _Search(masks.tissue, artifacts, 0, clearance_cells, avoids_folds=False)
+        candidates = next_best(areas_mm2 >= _SMALLEST_MM2, anywhere)
     # The operator knows better than the network what is dirt, and what is too pale to see. Pen is still pen.
     if masks.added.any() and (chosen := lacking()).any():
         pen = masks.artifact("pen")
         is_all_pen = not (masks.added & ~dilate(pen, clearance_cells)).any()
         avoid = pen & ~masks.added if is_all_pen else pen
-        candidates = candidates.joined(
-            next_best(chosen, _Search(masks.added, avoid, 0, clearance_cells, 0, avoids_folds=False))
-        )
+        added = _Search(masks.added, avoid, 0, clearance_cells, least_stain_codes=0, avoids_folds=False)
+        candidates = candidates.joined(next_best(chosen, added))
     return candidates.at(np.lexsort((-candidates.quality, candidates.piece)))
 
 
-def _best_spots(search: _Search, masks: SlideMasks, pieces: Pieces, context: PlanContext) -> FocusCandidates:
+def _on_pieces(mask: Mask, pieces: Pieces, chosen: Mask) -> Mask:
+    """For a few small pieces, quicker than `Pieces.select`, which looks at every cell of the grid."""
+    part = np.zeros_like(mask)
+    for index in np.flatnonzero(chosen).tolist():
+        window = pieces.window(index)
+        np.copyto(part[window], mask[window], where=pieces.labels[window] == index + 1)
+    return part
+
+
+def _best_in_blocks(search: _Search, masks: SlideMasks, pieces: Pieces, context: PlanContext) -> FocusCandidates:
     """The best cell of each block, unsorted."""
     grid = masks.grid
     x, y, width, height = cv2.boundingRect(search.tissue.view(np.uint8))
+    if not width:
+        return _NO_CANDIDATES
     border = int(search.clearance_cells) + _FILTER_REACH_CELLS
     left = max(0, x - border)
     top = max(0, y - border)
@@ -122,7 +134,9 @@ def _best_spots(search: _Search, masks: SlideMasks, pieces: Pieces, context: Pla
         folds = find_folds(masks.grey[window], masks.tissue[window])
         near_artifact |= dilate(folds, min(search.clearance_cells, grid.cells(_FOLD_CLEARANCE_UM)))
     marks = _marks(masks.grey[window], well_inside & ~near_artifact, search.least_stain_codes)
-    columns, rows = _best_in_each_block(marks, grid)
+    side = max(1, round(grid.cells(_BLOCK_UM)))
+    block_rows, block_columns = np.nonzero(block_sums(marks, side))
+    rows, columns = best_cells(marks, block_rows, block_columns, side)
     quality = marks[rows, columns] / _ALL_MARKS
 
     cells = np.column_stack([columns + left, rows + top])
@@ -134,32 +148,16 @@ def _best_spots(search: _Search, masks: SlideMasks, pieces: Pieces, context: Pla
 
 def _marks(darkness: Grey, safe: Mask, least_stain_codes: int) -> Grey:
     """How well each cell would serve autofocus. 0 is for those that must not be used."""
-    stain = cv2.blur(darkness, (3, 3)).clip(min=GLASS_CODE) - GLASS_CODE
+    stain = cv2.subtract(cv2.blur(darkness, (3, 3)), GLASS_CODE)
     detail = cv2.absdiff(darkness, cv2.medianBlur(darkness, 3))
     texture = cv2.blur(detail, (3, 3))
     usable = safe & (stain >= least_stain_codes)
     for_looks = cv2.addWeighted(
-        stain.clip(max=_FULL_STAIN_CODES),
+        cv2.min(stain, _FULL_STAIN_CODES),
         _STAIN_MARKS / _FULL_STAIN_CODES,
-        texture.clip(max=_FULL_TEXTURE_CODES),
+        cv2.min(texture, _FULL_TEXTURE_CODES),
         _TEXTURE_MARKS / _FULL_TEXTURE_CODES,
         0,
     )
     for_lying_inside = cv2.blur(usable * np.uint8(_INSIDE_MARKS), (5, 5))
     return np.asarray(cv2.add(for_looks, for_lying_inside) * usable)
-
-
-def _best_in_each_block(marks: Grey, grid: Grid) -> tuple[Indices, Indices]:
-    """The column and row of the cell with most marks, in each block that has any."""
-    side = max(1, round(grid.cells(_BLOCK_UM)))
-    height, width = marks.shape
-    padded = cv2.copyMakeBorder(marks, 0, -height % side, 0, -width % side, cv2.BORDER_CONSTANT)
-    block_rows = len(padded) // side
-    squares = padded.reshape(block_rows, side, -1, side).swapaxes(1, 2)
-    blocks = squares.reshape(block_rows, -1, side * side)  # by row of blocks, column of blocks and cell within
-
-    best = blocks.argmax(axis=2)
-    best_marks = np.take_along_axis(blocks, best[..., None], axis=2)[..., 0]
-    block_x, block_y = positions(best_marks).T
-    within_y, within_x = np.divmod(best[block_y, block_x], side)
-    return block_x * side + within_x, block_y * side + within_y

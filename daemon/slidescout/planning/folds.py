@@ -13,11 +13,11 @@ _LEAST_EXTRA_DENSITY = 0.05
 
 def find_folds(darkness: Grey, tissue: Mask) -> Mask:
     """Tissue that is far denser than the tissue round it. Some is no fold, but a focus point loses nothing by that."""
-    if not tissue.size:
-        return tissue
-    weight = tissue.astype(np.float32)
-    density = optical_density(darkness) * weight
+    density = optical_density(darkness)
+    density *= tissue
     window = (_SURROUNDINGS_CELLS, _SURROUNDINGS_CELLS)
-    usual = cv2.blur(density, window) / (cv2.blur(weight, window) + 1e-6)
-    dense = density > _LEAST_DENSITY_RATIO * usual + _LEAST_EXTRA_DENSITY
+    total = cv2.boxFilter(density, cv2.CV_32F, window, normalize=False)
+    count = cv2.boxFilter(tissue.view(np.uint8), cv2.CV_32F, window, normalize=False)
+    # The comparison with the mean, multiplied through by the count, which may be 0.
+    dense = tissue & ((density - _LEAST_EXTRA_DENSITY) * count > _LEAST_DENSITY_RATIO * total)
     return np.asarray(cv2.medianBlur(dense.view(np.uint8), 3).view(bool))

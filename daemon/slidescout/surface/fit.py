@@ -24,8 +24,8 @@ from slidescout.settings.scanner import CoverslipSide, Scanner
 from slidescout.surface.next_points import choose_next_points
 from slidescout.surface.one_thread import one_blas_thread
 from slidescout.surface.outliers import Screened, screen
+from slidescout.surface.place_heights import PlaceHeights, find_place_heights, unmeasurable_crumbs
 from slidescout.surface.plan_layout import Measured, PlanLayout
-from slidescout.surface.tile_heights import TileHeights, find_tile_heights
 from slidescout.surface.verdict import judge
 
 _UNSAFE_UM = 100  # a tile that is less sure than this might put the objective into the slide
@@ -43,33 +43,34 @@ def fit_surface(
     settings = {"coverslip_side": coverslip_side, "z_travel_um": z_travel_um}
     scanner = validated(Scanner, settings, "fit_surface", BadRequest)
     given = as_heights(heights)
-    _check_size(plan, len(given))
-
     layout = PlanLayout(plan)
+    _check_size(layout, len(given))
+
     measured = layout.place(given)
     screened = screen(measured, scanner)
-    tiles = find_tile_heights(layout.tiles, screened, scanner)
-    regions = _by_region(plan, tiles)
-    verdict, reasons = judge(layout, screened, tiles, regions)
+    crumbs = unmeasurable_crumbs(layout.spots, screened)
+    at_tiles = find_place_heights(layout.tiles, screened, crumbs, scanner)
+    at_spots = find_place_heights(layout.spots.sites, screened, crumbs, scanner)
+    regions = _by_region(plan, at_tiles)
+    judged = judge(layout, screened, at_tiles, at_spots, regions)
     return Surface(
-        verdict=verdict,
-        reasons=reasons,
+        verdict=judged.verdict,
+        reasons=judged.reasons,
         regions=regions,
         pieces=_piece_fits(layout, screened),
         rejected=_rejected(measured, screened),
-        measure_instead=choose_next_points(layout, measured, screened, tiles.need_um, len(given)),
+        measure_instead=choose_next_points(layout, measured, screened, at_spots, judged.to_review, len(given)),
     )
 
 
-def _check_size(plan: Plan, height_count: int) -> None:
-    tile_count = sum(len(region.tiles_um) for region in plan.regions)
-    if height_count > MAX_FOCUS_POINTS or tile_count * height_count > MAX_SURFACE_PAIRS:
+def _check_size(layout: PlanLayout, height_count: int) -> None:
+    if height_count > MAX_FOCUS_POINTS or layout.place_count * height_count > MAX_SURFACE_PAIRS:
         raise TooLarge(
             f"the limits are {MAX_FOCUS_POINTS:,} heights, and {MAX_SURFACE_PAIRS:,} for heights times tiles"
         )
 
 
-def _by_region(plan: Plan, tiles: TileHeights) -> list[RegionHeights]:
+def _by_region(plan: Plan, tiles: PlaceHeights) -> list[RegionHeights]:
     """A region with an unsafe tile gets no heights, which stops even a scan loop that does not read the verdict."""
     starts = np.cumsum([0, *(len(region.tiles_um) for region in plan.regions)])
     regions = []
@@ -86,7 +87,7 @@ def _by_region(plan: Plan, tiles: TileHeights) -> list[RegionHeights]:
 def _piece_fits(layout: PlanLayout, heights: Screened) -> list[PieceFit]:
     trusted = heights.sites.at(heights.trusted)
     fits = []
-    for piece in layout.pieces():
+    for piece in layout.pieces(trusted):
         own_mm = trusted.mm[trusted.piece == piece]
         fits.append(PieceFit(piece=piece, points=len(own_mm), model=_model(own_mm)))
     return fits

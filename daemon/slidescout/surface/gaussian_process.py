@@ -18,7 +18,7 @@ _SLIDE_LEVEL_UM = 300.0  # about the mean of the heights; so wide that it has no
 TILT_UM_PER_MM = 6.0
 _BOW_UM = 5.0
 _BOW_LENGTH_MM = 14.0
-_PIECE_LEVEL_UM = 3.0
+_PIECE_LEVEL_UM = 2.0
 _WARP_UM = 1.5
 _WARP_LENGTH_MM = 5.0
 _STEP_UM = 30.0
@@ -45,6 +45,11 @@ def precision_of(measured: Sites) -> Floats:
     """The inverse of the measured heights' covariance."""
     whitener = _whitener(measured)
     return np.asarray(whitener.T @ whitener)
+
+
+def influence_of(measured: Sites, precision: Floats, targets: Sites) -> Floats:
+    """A row for each target: how far it moves with each height."""
+    return np.asarray(_covariance(targets, measured, measured.mm.mean(axis=0)) @ precision)
 
 
 def _predict_from_all(measured: Sites, z_um: Floats, targets: Sites) -> Prediction:

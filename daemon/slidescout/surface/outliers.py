@@ -28,6 +28,7 @@ class Screened:
     z_um: Floats
     above_plane_um: Floats
     """Towards the coverslip. NaN for a height that failed or is beyond the travel."""
+    is_venture: Mask
     trusted: Mask
     outliers: dict[OutlierCause, Mask]
     """If the heights are at odds as a whole, none is trusted, and none is blamed for it."""
@@ -47,30 +48,31 @@ def screen(measured: Measured, scanner: Scanner) -> Screened:
     lowest_um, highest_um = scanner.z_limits_um
     beyond_travel = (z_um < lowest_um) | (z_um > highest_um)
     usable = ~measured.failed & ~beyond_travel
-    above_um = np.full(len(z_um), np.nan)
-    outliers: dict[OutlierCause, Mask] = {"beyond_z_travel": beyond_travel}
-    nothing_trusted = np.zeros(len(z_um), bool)
-    if not usable.any():
-        return Screened(measured.sites, z_um, above_um, nothing_trusted, outliers)
-
     up_um = z_um if scanner.coverslip_side == "higher" else -z_um
-    plane = find_plane(measured.sites.mm[usable], up_um[usable])
-    above_um[usable] = plane.above_um
-    if plane.undecided or off_plane(above_um).sum() > _MOST_OFF_PLANE_SHARE * usable.sum():
-        return Screened(measured.sites, z_um, above_um, nothing_trusted, outliers)
-    outliers["coverslip"] = on_coverslip(above_um)
-    outliers["off_plane"] = off_plane(above_um)
+    above_um = np.full(len(z_um), np.nan)
+    is_decided = False
+    if usable.any():
+        plane = find_plane(measured.sites.mm[usable], up_um[usable], measured.is_venture[usable])
+        above_um[usable] = plane.above_um
+        is_decided = not plane.undecided and off_plane(above_um).sum() <= _MOST_OFF_PLANE_SHARE * usable.sum()
 
-    level = on_plane(above_um)
-    terraces = measured.sites.terrace.copy()
-    terraces[level] = find_terraces(measured.sites.at(level), z_um[level])
-    sites = replace(measured.sites, terrace=terraces)
-
+    level = is_decided & on_plane(above_um)
+    sites = measured.sites
     off_surface = np.zeros(len(z_um), bool)
-    roughness_um = np.zeros(len(z_um))
-    off_surface[level], roughness_um[level] = leave_one_out(sites.at(level), z_um[level])
-    outliers["off_surface"] = off_surface
-    return Screened(replace(sites, roughness_um=roughness_um), z_um, above_um, level & ~off_surface, outliers)
+    if is_decided:
+        terraces = sites.terrace.copy()
+        terraces[level] = find_terraces(sites.at(level), z_um[level])
+        sites = replace(sites, terrace=terraces)
+        roughness_um = np.zeros(len(z_um))
+        off_surface[level], roughness_um[level] = leave_one_out(sites.at(level), z_um[level])
+        sites = replace(sites, roughness_um=roughness_um)
+    outliers: dict[OutlierCause, Mask] = {
+        "beyond_z_travel": beyond_travel,
+        "coverslip": is_decided & on_coverslip(above_um),
+        "off_plane": is_decided & off_plane(above_um),
+        "off_surface": off_surface,
+    }
+    return Screened(sites, z_um, above_um, measured.is_venture, level & ~off_surface, outliers)
 
 
 def off_plane(above_um: Floats) -> Mask:

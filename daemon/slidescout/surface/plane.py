@@ -26,6 +26,7 @@ _STEEPEST_PENALTY = 2.0
 # When some heights lie a coverslip's thickness below the rest, their share decides what they are taken for.
 _TISSUE_SHARE = 0.25  # with more, the tissue, since autofocus errs upwards
 _STRAY_SHARE = 0.05  # with less, strays; and in between, there is no telling
+_VENTURE_VOTE = 0.25  # for the upper layer, of a height from a spot that may well be dirt
 
 
 class Plane(NamedTuple):
@@ -35,11 +36,12 @@ class Plane(NamedTuple):
     """Whether the plane may as well be the top of the coverslip as the tissue."""
 
 
-def find_plane(mm: Points, up_um: Floats) -> Plane:
+def find_plane(mm: Points, up_um: Floats, is_venture: Mask) -> Plane:
     """`up_um` are the heights, with the sign that makes the coverslip's side the higher."""
     above_um = _above_best_plane(mm, up_um)
     lower_um = _lower_layer(above_um)
-    share = len(lower_um) / (len(lower_um) + np.count_nonzero(on_plane(above_um)))
+    votes_for_plane = np.where(is_venture, _VENTURE_VOTE, 1)[on_plane(above_um)].sum()
+    share = len(lower_um) / (len(lower_um) + votes_for_plane)
     if share > _TISSUE_SHARE:
         return Plane(above_um - np.median(lower_um), undecided=False)
     return Plane(above_um, undecided=bool(share >= _STRAY_SHARE))

@@ -33,10 +33,7 @@ class Sites:
         return type(self)(self.mm[chosen], self.piece[chosen], self.terrace[chosen], self.roughness_um[chosen])
 
     def squared_separations_mm2(self, others: Self) -> Floats:
-        """A row for each of these sites, and a column for each of the others."""
-        squared = np.square(self.mm[:, :1] - others.mm[:, 0])
-        squared += np.square(self.mm[:, 1:] - others.mm[:, 1])
-        return np.asarray(squared)
+        return squared_separations_mm2(self.mm, others.mm)
 
     def separations_mm(self, others: Self) -> Floats:
         return np.sqrt(self.squared_separations_mm2(others))
@@ -46,6 +43,13 @@ class Sites:
 
     def on_same_terrace(self, others: Self) -> Mask:
         return np.asarray(self.on_same_piece(others) & (self.terrace[:, None] == others.terrace))
+
+
+def squared_separations_mm2(these_mm: Points, those_mm: Points) -> Floats:
+    """A row for each of these, and a column for each of those."""
+    squared = np.square(these_mm[:, :1] - those_mm[:, 0])
+    squared += np.square(these_mm[:, 1:] - those_mm[:, 1])
+    return np.asarray(squared)
 
 
 def nearest_among(separations: Floats, eligible: Mask) -> Indices:

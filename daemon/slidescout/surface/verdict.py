@@ -1,47 +1,65 @@
 """Sum a surface up in one word, with its reasons."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from slidescout.data.surface import RegionHeights, SurfaceReason, SurfaceVerdict
+from slidescout.imaging.types import Floats, Mask
 from slidescout.surface.outliers import LEAST_TO_CHECK, Screened, off_plane
-from slidescout.surface.plan_layout import PlanLayout
+from slidescout.surface.place_heights import FAR_BEYOND_UM, PlaceHeights
+from slidescout.surface.plan_layout import PlanLayout, Spots
 from slidescout.surface.plane import on_coverslip, on_plane
-from slidescout.surface.sites import MAIN_TERRACE, NO_PIECE
-from slidescout.surface.tile_heights import BLURRING_UM, FAR_BEYOND_UM, TileHeights
+from slidescout.surface.sites import MAIN_TERRACE
 
+_BLURRING_UM = 2.0  # tissue that is less sure than this is more likely than not to be out of focus
 _UNSURE_UM = 5.0  # a crumb that borrows its height from the tissue round it is surer than this
-# Tiles are worth a person's look if they make up this area, or this share of the tiles that show tissue.
-_AT_STAKE_MM2 = 5.0
+# Tissue is worth a person's look if it makes up this area, or this share of all.
+_AT_STAKE_MM2 = 3.0
 _AT_STAKE_SHARE = 0.1
+_SIZEABLE_PIECE_MM2 = 6.0
 _MOST_OFF_PLANE_SHARE = 0.1  # and one is always let pass
 _USUAL_SLOPE_UM_PER_MM = 6.0
 _AUTOFOCUS_SPREAD_UM = 2.0
 
 
+class Judged(NamedTuple):
+    verdict: SurfaceVerdict
+    reasons: list[SurfaceReason]
+    to_review: Mask
+    """The spots that a review would be about."""
+
+
 def judge(
-    layout: PlanLayout, heights: Screened, tiles: TileHeights, regions: list[RegionHeights]
-) -> tuple[SurfaceVerdict, list[SurfaceReason]]:
+    layout: PlanLayout, heights: Screened, tiles: PlaceHeights, spots: PlaceHeights, regions: list[RegionHeights]
+) -> Judged:
+    nowhere = np.zeros(len(spots.sites), bool)
     if not len(layout.tiles):
-        return "ok", []
+        return Judged("ok", [], nowhere)
     grave = [*_at_odds(heights), *_beyond_travel(heights, tiles)]
     if not heights.trusted.any():
         message = "no height could be used, so no tile has one; focus by hand"
-        return "review", [SurfaceReason(code="no_usable_height", message=message), *grave]
+        return Judged("review", [SurfaceReason(code="no_usable_height", message=message), *grave], ~nowhere)
+    unmeasured = _on_unmeasured_pieces(layout.spots, heights)
+    unsure = _is_unsure(spots)
+    grave += _unconfirmed(heights)
     grave += _too_few(layout, heights)
-    grave += _unmeasured_pieces(layout, heights)
-    grave += _uncertain(layout, tiles)
+    grave += _unmeasured_pieces(layout.spots, unmeasured)
+    grave += _uncertain(layout.spots, spots, unsure)
     grave += _extrapolated(heights, tiles)
     grave += _withheld(regions)
-    return "review" if grave else "ok", [*grave, *_steps(heights)]
+    if not grave:
+        return Judged("ok", [*_steps(heights)], nowhere)
+    extrapolated = _beyond_heights_um(heights, spots) > FAR_BEYOND_UM
+    return Judged("review", [*grave, *_steps(heights)], unmeasured | unsure | extrapolated)
 
 
 def _at_odds(heights: Screened) -> Iterator[SurfaceReason]:
     above_um = heights.above_plane_um
     usable = np.count_nonzero(~np.isnan(above_um))
     level = np.count_nonzero(on_plane(above_um))
-    higher = np.count_nonzero(on_coverslip(above_um))
+    higher = np.count_nonzero(on_coverslip(above_um) & ~heights.is_venture)
     lower = np.count_nonzero(on_coverslip(-above_um))
     if lower or higher > level:
         suspect = level + higher if lower else higher
@@ -54,12 +72,19 @@ def _at_odds(heights: Screened) -> Iterator[SurfaceReason]:
         yield SurfaceReason(code="inconsistent_heights", message=f"{message} and the autofocus")
 
 
-def _beyond_travel(heights: Screened, tiles: TileHeights) -> Iterator[SurfaceReason]:
+def _beyond_travel(heights: Screened, tiles: PlaceHeights) -> Iterator[SurfaceReason]:
     measured = np.count_nonzero(heights.outliers["beyond_z_travel"])
     fitted = np.count_nonzero(tiles.beyond_travel)
     if measured or fitted:
         message = f"outside z_travel_um: {measured} of the heights, and {fitted} of the tiles, which stop at the limit"
         yield SurfaceReason(code="beyond_z_travel", message=message)
+
+
+def _unconfirmed(heights: Screened) -> Iterator[SurfaceReason]:
+    """Ventures alone may all be on dirt, unless others have shown where the coverslip's top is."""
+    if heights.is_venture[heights.trusted].all() and not heights.outliers["coverslip"].any():
+        message = "no safe focus point gave a height, and the other spots may be dirt; check the focus"
+        yield SurfaceReason(code="may_be_on_coverslip", message=message)
 
 
 def _too_few(layout: PlanLayout, heights: Screened) -> Iterator[SurfaceReason]:
@@ -76,33 +101,43 @@ def _too_few(layout: PlanLayout, heights: Screened) -> Iterator[SurfaceReason]:
         yield SurfaceReason(code="too_few_heights", message=message)
 
 
-def _unmeasured_pieces(layout: PlanLayout, heights: Screened) -> Iterator[SurfaceReason]:
-    pieces, tile_counts = np.unique(layout.tiles.piece, return_counts=True)
-    is_sizeable = (pieces != NO_PIECE) & (tile_counts * layout.tile_mm2 >= 2 * _AT_STAKE_MM2)
-    for piece in np.setdiff1d(pieces[is_sizeable], heights.sites.piece[heights.trusted]):
+def _on_unmeasured_pieces(spots: Spots, heights: Screened) -> Mask:
+    """The spots of sizeable pieces that have no trusted height."""
+    _, pieces = np.unique(spots.sites.piece, return_inverse=True)
+    is_sizeable = np.bincount(pieces, spots.tissue_mm2)[pieces] >= _SIZEABLE_PIECE_MM2
+    return np.asarray(is_sizeable & ~np.isin(spots.sites.piece, heights.sites.piece[heights.trusted]))
+
+
+def _unmeasured_pieces(spots: Spots, unmeasured: Mask) -> Iterator[SurfaceReason]:
+    for piece in np.unique(spots.sites.piece[unmeasured]):
         message = f"piece {piece} has no usable height of its own, and follows the other pieces"
         yield SurfaceReason(code="piece_not_measured", message=message)
 
 
-def _uncertain(layout: PlanLayout, tiles: TileHeights) -> Iterator[SurfaceReason]:
+def _is_unsure(spots: PlaceHeights) -> Mask:
     """Where heights are at odds, less uncertainty is let pass than where they are only far off."""
-    limit_um = np.where(tiles.conflict_um > BLURRING_UM, BLURRING_UM, _UNSURE_UM)
-    shows_tissue = layout.tiles.piece != NO_PIECE
-    matters = shows_tissue if shows_tissue.any() else np.ones_like(shows_tissue)
-    unsure = matters & (tiles.uncertainty_um > limit_um)
-    count = np.count_nonzero(unsure)
-    if count * layout.tile_mm2 >= _AT_STAKE_MM2 or count >= _AT_STAKE_SHARE * np.count_nonzero(matters):
-        worst_um = tiles.uncertainty_um[unsure].max()
-        message = f"{count} of the tiles may be out of focus, by up to about {worst_um:.0f} um"
+    limit_um = np.where(spots.conflict_um > _BLURRING_UM, _BLURRING_UM, _UNSURE_UM)
+    return np.asarray(spots.uncertainty_um > limit_um)
+
+
+def _uncertain(spots: Spots, at_spots: PlaceHeights, unsure: Mask) -> Iterator[SurfaceReason]:
+    unsure_mm2 = spots.tissue_mm2[unsure].sum()
+    if unsure_mm2 > min(_AT_STAKE_MM2, _AT_STAKE_SHARE * spots.tissue_mm2.sum()):
+        worst_um = at_spots.uncertainty_um[unsure].max()
+        message = f"{unsure_mm2:.2f} mm2 of the tissue may be out of focus, by up to about {worst_um:.0f} um"
         yield SurfaceReason(code="uncertain", message=message)
 
 
-def _extrapolated(heights: Screened, tiles: TileHeights) -> Iterator[SurfaceReason]:
-    trusted_um = heights.z_um[heights.trusted]
-    beyond_um = max(trusted_um.min() - tiles.z_um.min(), tiles.z_um.max() - trusted_um.max())
+def _extrapolated(heights: Screened, tiles: PlaceHeights) -> Iterator[SurfaceReason]:
+    beyond_um = _beyond_heights_um(heights, tiles).max()
     if beyond_um > FAR_BEYOND_UM:
         message = f"the slide's tilt takes some tiles {beyond_um:.0f} um beyond the range of the measured heights"
         yield SurfaceReason(code="extrapolated", message=message)
+
+
+def _beyond_heights_um(heights: Screened, places: PlaceHeights) -> Floats:
+    trusted_um = heights.z_um[heights.trusted]
+    return np.asarray(np.maximum(trusted_um.min() - places.z_um, places.z_um - trusted_um.max()))
 
 
 def _withheld(regions: list[RegionHeights]) -> Iterator[SurfaceReason]:

@@ -57,7 +57,8 @@ def plan_by_otsu(rgb: Rgb, pixel_map: PixelMap, like: Plan, scanner: Scanner) ->
     glass = _crop_to_glass(rgb, pixel_map)
     tissue = _darker_than_otsu(glass.grey)
     blank = _brightest_field(glass, max(like.field_um))
-    bare = like.model_copy(update={"verdict": "ok", "reasons": [], "regions": [], "compensation": [blank]})
+    nothing = {"verdict": "ok", "reasons": [], "regions": [], "focus_spots": [], "compensation": [blank]}
+    bare = like.model_copy(update=nothing)
     if not tissue.any():
         return ConventionalPlans(bare, bare)
 

@@ -53,3 +53,25 @@ def test_a_fold_is_scanned_but_carries_no_point(seen_by):
     plan = plan_of({"tissue": SECTION} | ({"dirt": fold} if seen_by == "the network" else {"darkness": darkness}))
     assert plan.verdict == "ok" and covers(plan, SECTION).all()
     assert not within(cells_um(fold, plan), points_of(plan), (400, 400)).any()
+
+
+def spots_to_try_um(plan):
+    return np.array([(x_um, y_um) for x_um, y_um, _, _, quality in plan.focus_spots if quality])
+
+
+def test_the_spots_account_for_all_the_tissue():
+    plan = plan_of({"tissue": SECTION | discs((450, 30, 1))})
+    _, _, pieces, tissue_mm2, _ = np.transpose(plan.focus_spots)
+    assert len(set(pieces)) == 2 and tissue_mm2.sum() == pytest.approx(plan.tissue_mm2, rel=0.01)
+
+
+def test_a_spot_on_what_is_probably_pen_is_not_to_be_tried():
+    pen = discs((200, 125, 20))
+    plan = plan_of({"tissue": SECTION, "pen": pen * np.uint8(160)})
+    assert 0 < len(spots_to_try_um(plan)) < len(plan.focus_spots)
+    assert not within(cells_um(pen, plan), spots_to_try_um(plan), (500, 500)).any()
+
+
+def test_a_spot_is_to_be_tried_only_where_the_stage_may_go():
+    plan = plan_of({"tissue": SECTION}, scanner={"travel_um": (0, 0, 20_000, 25_000)})
+    assert 18_500 < spots_to_try_um(plan)[:, 0].max() <= 19_600

@@ -111,7 +111,7 @@ def test_a_steep_slope_through_a_small_samples_only_heights_is_not_trusted():
 
 def test_a_lone_height_is_checked_at_a_spare():
     plan = layout("crumb")
-    assert set(fitted(plan, [1000]).measure_instead) == spares_of(plan) != set()
+    assert {fitted(plan, [1000]).measure_instead[0]} == spares_of(plan)
 
 
 def test_a_region_far_from_the_only_height_gets_none(plan):

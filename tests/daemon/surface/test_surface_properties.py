@@ -133,4 +133,4 @@ def test_a_loop_that_measures_all_that_is_asked_ends_and_measures_no_place_twice
 
     _, heights = measure_until_sure(plan, autofocus)
     places = {(height["x_um"], height["y_um"]) for height in heights}
-    assert len(places) == len(heights) <= 4 * len(points_of(plan))
+    assert len(places) == len(heights) <= max(40, 4 * len(points_of(plan)))
