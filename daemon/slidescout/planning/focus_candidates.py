@@ -148,7 +148,7 @@ def _best_in_blocks(search: _Search, masks: SlideMasks, pieces: Pieces, context:
 
 def _marks(darkness: Grey, safe: Mask, least_stain_codes: int) -> Grey:
     """How well each cell would serve autofocus. 0 is for those that must not be used."""
-    stain = cv2.subtract(cv2.blur(darkness, (3, 3)), GLASS_CODE)
+    stain = cv2.subtract(cv2.blur(darkness, (3, 3)), np.full_like(darkness, GLASS_CODE))
     detail = cv2.absdiff(darkness, cv2.medianBlur(darkness, 3))
     texture = cv2.blur(detail, (3, 3))
     usable = safe & (stain >= least_stain_codes)

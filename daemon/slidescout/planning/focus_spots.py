@@ -67,5 +67,5 @@ def _qualities(tissue: Scores, masks: SlideMasks, window: Window) -> Grey:
     clear = _CERTAIN - cv2.dilate(artifact, _CLEARANCE_KERNEL)
     # The cell itself counts for half, so that a crumb's middle is still its best.
     filled = cv2.addWeighted(cv2.blur(tissue, _AUTOFOCUS_WINDOW_CELLS), 0.5, tissue, 0.5, 0)
-    chance = cv2.multiply(filled, clear, scale=1 / _CERTAIN)
-    return np.asarray(cv2.max(chance, 1) * (tissue > 0))
+    chance: Grey = cv2.multiply(filled, clear, scale=1 / _CERTAIN)
+    return np.asarray((chance | 1) * (tissue > 0))

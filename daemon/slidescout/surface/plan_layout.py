@@ -11,11 +11,12 @@ from slidescout.data.surface import Height
 from slidescout.errors import BadRequest
 from slidescout.imaging.geometry import distances, nearest
 from slidescout.imaging.types import Floats, Indices, Mask, Points
-from slidescout.limits import MAX_COORDINATE, MAX_FRAME_MM2, MAX_TILES
+from slidescout.limits import MAX_COORDINATE, MAX_TILES
 from slidescout.surface.sites import NO_PIECE, UM_PER_MM, Sites
 
 SAME_PLACE_UM = 50
 """A stage reports where it came to rest, not where it was sent."""
+_LARGEST_SPOT_MM2 = 100  # far more than a planner gives one
 
 
 class Measured(NamedTuple):
@@ -138,7 +139,7 @@ class PlanLayout:
 def _spots_of(plan: Plan) -> Spots:
     x_um, y_um, piece, tissue_mm2, quality = np.transpose(plan.focus_spots)
     places_um = np.column_stack([x_um, y_um])
-    is_in_range = (tissue_mm2 >= 0) & (tissue_mm2 <= MAX_FRAME_MM2) & (quality >= 0) & (quality <= 1)
+    is_in_range = (tissue_mm2 >= 0) & (tissue_mm2 <= _LARGEST_SPOT_MM2) & (quality >= 0) & (quality <= 1)
     if not is_in_range.all() or np.abs(places_um).max() > MAX_COORDINATE:
         raise BadRequest("plan: focus_spots holds a number that is out of range; send the plan as it came")
     return Spots(places_um, Sites.smooth(places_um / UM_PER_MM, piece.astype(np.intp)), tissue_mm2, quality)

@@ -26,7 +26,8 @@ _STEEPEST_PENALTY = 2.0
 # When some heights lie a coverslip's thickness below the rest, their share decides what they are taken for.
 _TISSUE_SHARE = 0.25  # with more, the tissue, since autofocus errs upwards
 _STRAY_SHARE = 0.05  # with less, strays; and in between, there is no telling
-_VENTURE_VOTE = 0.25  # for the upper layer, of a height from a spot that may well be dirt
+# A venture may well be on dirt. In the upper layer it counts for this much, and not at all against a safe point.
+_VENTURE_VOTE = 0.25
 
 
 class Plane(NamedTuple):
@@ -39,11 +40,13 @@ class Plane(NamedTuple):
 def find_plane(mm: Points, up_um: Floats, is_venture: Mask) -> Plane:
     """`up_um` are the heights, with the sign that makes the coverslip's side the higher."""
     above_um = _above_best_plane(mm, up_um)
-    lower_um = _lower_layer(above_um)
-    votes_for_plane = np.where(is_venture, _VENTURE_VOTE, 1)[on_plane(above_um)].sum()
-    share = len(lower_um) / (len(lower_um) + votes_for_plane)
+    is_lower = _lower_layer(above_um)
+    lower = np.count_nonzero(is_lower)
+    venture_vote = _VENTURE_VOTE if is_venture[is_lower].all() else 0
+    upper = np.where(is_venture, venture_vote, 1)[on_plane(above_um)].sum()
+    share = lower / (lower + upper)
     if share > _TISSUE_SHARE:
-        return Plane(above_um - np.median(lower_um), undecided=False)
+        return Plane(above_um - np.median(above_um[is_lower]), undecided=False)
     return Plane(above_um, undecided=bool(share >= _STRAY_SHARE))
 
 
@@ -93,10 +96,11 @@ def _trials(count: int) -> Indices:
     return np.vstack([flat, rng.integers(count, size=(_SAMPLED_TRIALS, 3))])
 
 
-def _lower_layer(above_um: Floats) -> Floats:
+def _lower_layer(above_um: Floats) -> Mask:
     """The heights that lie a coverslip's thickness below the plane, and agree with each other."""
-    below_um = np.sort(above_um[on_coverslip(-above_um)])
-    if not len(below_um):
-        return below_um
+    is_below = on_coverslip(-above_um)
+    if not is_below.any():
+        return is_below
+    below_um = np.sort(above_um[is_below])
     middle_um = below_um[len(below_um) // 2]
-    return below_um[on_plane(below_um - middle_um)]
+    return is_below & on_plane(above_um - middle_um)
