@@ -12,6 +12,7 @@ from slidescout.calibration import PixelMap, find_marks
 from slidescout.calibration.save import save_calibration
 from slidescout.errors import BadSettings
 from slidescout.scanning import MicroscopeError, measure_marks
+from slidescout_sim.scanner.rig import demo_stages_with
 from targets import CAMERA, DOTS_UM, FIELD_UM, TargetMicroscope, target_preview
 
 ROUGH_UM = {0: DOTS_UM[0] + (400, -300), 5: DOTS_UM[5] + (-200, 400), 12: DOTS_UM[12] + (300, 300)}
@@ -79,26 +80,7 @@ def test_it_focuses_if_no_dot_shows_at_first(marks_px):
     assert are_exact(measured(Retracted(), marks_px, z_travel_um=(900, 1200)))
 
 
-MM_CONFIG = """\
-Property,Core,Initialize,0
-Device,Hub,DemoCamera,DHub
-Device,XY,DemoCamera,DXYStage
-Device,Z,DemoCamera,DStage
-Device,Objective,DemoCamera,DObjective
-#py pyDevice,Camera,target_cameras,FieldCamera
-#py pyDevice,Preview,target_cameras,PreviewCamera
-Parent,XY,Hub
-Parent,Z,Hub
-Parent,Objective,Hub
-Property,Core,Initialize,1
-#py Property,Core,Camera,Camera
-Property,Core,XYStage,XY
-Property,Core,Focus,Z
-Property,XY,Velocity,1000
-Property,Objective,State,1
-ConfigPixelSize,Binned,Objective,State,1
-PixelSize_um,Binned,4
-"""
+MM_CONFIG = demo_stages_with("target_cameras", um_per_px=4) + "Property,XY,Velocity,1000\n"
 
 
 def test_on_a_real_core_a_drifted_calibration_is_found_and_mended_with_no_typing(tmp_path):
