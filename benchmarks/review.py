@@ -63,16 +63,27 @@ def time_plans(plain, reviewing, previews):
             time.sleep(PAUSE_SECONDS)
     show("A filthy 4 MP frame, round trip", np.median(times_ms[plain]))
     show("The same, while slides are kept for review", np.median(times_ms[reviewing]))
+    show("Resident memory with no review", plain.memory_mb(), "MB")
+    show("Resident memory while slides are kept", reviewing.memory_mb(), "MB")
+
+
+def page_cpu_seconds(page):
+    """Of the page's own thread: scripts, layout and drawing."""
+    page.driver.execute_cdp_cmd("Performance.enable", {})
+    metrics = page.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
 
 
 def time_corrections(page, daemon):
     page.open(page_of(daemon))
     page.is_ready()
     cpu_before = daemon.cpu_seconds()
+    page_cpu_before = page_cpu_seconds(page)
     times_ms = [page.driver.execute_async_script(KEY_TO_FRAME, "d") for _ in range(CORRECTIONS)]
     show("Dismissing a suspect, from the key to the new plan on the screen", np.median(times_ms))
     show("The same, at worst", max(times_ms))
     show("The daemon's CPU time for that", 1000 * (daemon.cpu_seconds() - cpu_before) / CORRECTIONS)
+    show("The page's CPU time for that", 1000 * (page_cpu_seconds(page) - page_cpu_before) / CORRECTIONS)
     show("Approving, to the next slide on the screen", page.driver.execute_async_script(KEY_TO_FRAME, "a"))
 
 
@@ -88,12 +99,13 @@ def fill_queue(daemon):
 
 
 def time_queue(page, daemon):
-    for what, selector in (("its list", "#slides li"), ("its first slide", ".card")):
-        times_ms = []
-        for _ in range(3):
-            page.open(page_of(daemon))
-            times_ms.append(page.driver.execute_async_script(LOAD_TO_FRAME, selector))
-        show(f"Opening a queue of {QUEUE:,} slides, to {what}", np.median(times_ms))
+    page.driver.get("about:blank")
+    cpu_before = daemon.cpu_seconds()
+    page.driver.get(page_of(daemon))
+    opening_ms = page.driver.execute_async_script(LOAD_TO_FRAME, ".card")
+    show(f"Opening a queue of {QUEUE:,} slides, to its first slide on the screen", opening_ms)
+    show("The daemon's CPU time for that", 1000 * (daemon.cpu_seconds() - cpu_before))
+    show("The page's CPU time for that", 1000 * page_cpu_seconds(page))
 
 
 def main(folder):
@@ -104,7 +116,7 @@ def main(folder):
             time_plans(plain, reviewing, previews)
         with chromium() as page:
             time_corrections(page, reviewing)
-            show("The daemon's resident memory", reviewing.memory_mb(), "MB")
+            show("Resident memory with the page in use", reviewing.memory_mb(), "MB")
             reviewing.kill()
             fill_queue(reviewing)
             reviewing.start()

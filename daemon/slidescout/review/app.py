@@ -1,6 +1,7 @@
 """The page's routes. Each is a request of the socket's, and goes to the same handler."""
 
 import mimetypes
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from flask import Flask, Response, request
@@ -81,6 +82,12 @@ def _add_login_routes(app: Flask, login: Login | None) -> None:
 
 def _add_slide_routes(app: Flask, state: State, login: Login | None) -> None:
     desk = desk_of(state)
+    # However many browsers there are, they take one core from the plans, and one thread's memory.
+    worker = ThreadPoolExecutor(1, "review")
+
+    def view_after(asked: ReviewRequest | CorrectRequest | UndoRequest | DecideRequest) -> Response:
+        view = worker.submit(lambda: view_of(desk, handle_review(state, asked), state.planner.config))
+        return _json(view.result())
 
     @app.get("/api/reasons")
     def list_reasons() -> Response:
@@ -93,7 +100,7 @@ def _add_slide_routes(app: Flask, state: State, login: Login | None) -> None:
     @app.get("/api/slides/<slide_id>")
     def read_slide(slide_id: str) -> Response:
         asked = validated(ReviewRequest, {"op": "review", "slide": slide_id}, "review", BadRequest)
-        return _json(view_of(desk, handle_review(state, asked), state.planner.config))
+        return view_after(asked)
 
     @app.get("/api/slides/<slide_id>/picture")
     def read_picture(slide_id: str) -> Response:
@@ -105,7 +112,7 @@ def _add_slide_routes(app: Flask, state: State, login: Login | None) -> None:
         if login:
             header["by"] = login.operator()
         asked = validated(_CHANGES[op], header, op, BadRequest)
-        return _json(view_of(desk, handle_review(state, asked), state.planner.config))
+        return view_after(asked)
 
 
 def _body() -> dict[str, Any]:
@@ -123,6 +130,6 @@ def _refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"message": error.description}, error.code or 500)
     if isinstance(error, OSError):  # such as a full disk
-        error = SlideScoutError(f"nothing was saved: {error.strerror}")
+        error = SlideScoutError(f"the review folder cannot be used: {error.strerror}")
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
     return _json({"message": failure_of(error).message}, status)

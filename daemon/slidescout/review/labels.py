@@ -15,9 +15,8 @@ from slidescout.data.corrections import AnyCorrection, SuspectCorrection
 from slidescout.data.plan import Plan
 from slidescout.detection.found import CELL_UM, Detection
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging import Grey, Mask, above, dilate, rescale_labels, rescale_mask, size_of, stretch
+from slidescout.imaging import Grey, Mask, above, dilate, rescale_labels, rescale_mask, size_of
 from slidescout.labelled import TISSUE, UNSURE_TISSUE, Labelled
-from slidescout.planner import Sighting
 from slidescout.planning.corrections import visible_matter
 from slidescout.service.desk.hiding import Unlabelled
 
@@ -43,11 +42,12 @@ def can_teach(unlabelled: Unlabelled) -> bool:
 def labels_of(unlabelled: Unlabelled, corrections: list[AnyCorrection], plan: Plan) -> Labelled:
     sighting = unlabelled.sighting
     detection = sighting.detection
-    added, excluded = _on_cells(sighting, corrections)
+    added, excluded = unlabelled.corrected_cells(corrections)
     # An erased section may be a control, and a model that learnt to overlook it would lose tissue.
     plain_tissue = dilate(above(detection.scores["tissue"], detection.thresholds.mask), _TISSUE_RIM_UM / CELL_UM)
-    is_tissue = _visibly_added(sighting, corrections, added)
-    is_tissue |= _focus_spots(sighting, plan) & above(detection.scores["tissue"], detection.thresholds.firm) & ~excluded
+    is_tissue = _visibly_added(unlabelled, corrections, added)
+    firm_tissue = above(detection.scores["tissue"], detection.thresholds.firm)
+    is_tissue |= _focus_spots(unlabelled, plan) & firm_tissue & ~excluded
     empty_glass = _empty_glass(detection, added)
 
     def enlarged(cells: Mask) -> Mask:
@@ -64,29 +64,20 @@ def labels_of(unlabelled: Unlabelled, corrections: list[AnyCorrection], plan: Pl
     return Labelled(sighting.rgb, tissue_labels, artifacts, sighting.frame.um_per_px)
 
 
-def _on_cells(sighting: Sighting, corrections: list[AnyCorrection]) -> tuple[Mask, Mask]:
-    """What is added, and what is excluded."""
-    if corrected := sighting.draw(corrections):
-        return corrected.on_cells()
-    nowhere = np.zeros_like(sighting.detection.glass)
-    return nowhere, nowhere
-
-
-def _visibly_added(sighting: Sighting, corrections: list[AnyCorrection], added: Mask) -> Mask:
+def _visibly_added(unlabelled: Unlabelled, corrections: list[AnyCorrection], added: Mask) -> Mask:
     """An outline is loose: it takes in glass and dust, and may cross pen."""
-    detection = sighting.detection
+    detection = unlabelled.sighting.detection
     takes = [one for one in corrections if isinstance(one, SuspectCorrection) and one.action == "take"]
-    taken, _ = _on_cells(sighting, list(takes))
+    taken, _ = unlabelled.corrected_cells(takes)
     covers = [suspect for take in takes for suspect in take.suspects if suspect.looks_like in _COVERS]
-    covered, _ = _on_cells(sighting, [SuspectCorrection(action="take", suspects=covers)] if covers else [])
+    covered, _ = unlabelled.corrected_cells([SuspectCorrection(action="take", suspects=covers)] if covers else [])
     in_the_way = _any_above(detection, _NEVER_DRAWN_TISSUE, detection.thresholds.artifact) & ~taken
     return added & visible_matter(_grey(detection)) & ~covered & ~in_the_way
 
 
-def _focus_spots(sighting: Sighting, plan: Plan) -> Mask:
-    spots = np.zeros(sighting.detection.glass.shape, np.uint8)
-    box = sighting.box
-    cell_map = PixelMap.of(plan).after(box.to_picture).after(stretch(size_of(spots), box.size))
+def _focus_spots(unlabelled: Unlabelled, plan: Plan) -> Mask:
+    spots = np.zeros(unlabelled.hidden.shape, np.uint8)
+    cell_map = PixelMap.of(plan).after(unlabelled.cells_to_px())
     points_um = [(point.x_um, point.y_um) for region in plan.regions for point in region.focus_points]
     for cell in cell_map.to_px(np.reshape(points_um, (-1, 2))).round().astype(int).tolist():
         cv2.circle(spots, cell, round(_FOCUS_SPOT_UM / CELL_UM), 1, cv2.FILLED)

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.plan import Plan, Suspect
 from slidescout.data.reasons import ReasonCode
-from slidescout.imaging import Array, Grey, Mask, compose, rescale_labels, size_of, stretch, transform
+from slidescout.imaging import Affine, Array, Grey, Mask, compose, rescale_labels, size_of, stretch, transform
 from slidescout.imaging.boxes import PixelBox
 from slidescout.planner import Analysis
 from slidescout.review.wording import OTHER_LISTED, OTHER_SCANNED, WORDS, Words
 from slidescout.service.desk.desk import Desk, Opened
-from slidescout.service.desk.hiding import may_hold_writing
+from slidescout.service.desk.hiding import Unlabelled
 from slidescout.service.desk.work import obstacle_to_approval
 from slidescout.settings.config import Config
 
@@ -31,10 +31,11 @@ _LEFT_OUT_BY_REASON = {
 
 def view_of(desk: Desk, opened: Opened, config: Config) -> Json:
     analysis = desk.analysis(opened)
-    hidden = desk.store.unlabelled(opened.slide).hidden
+    unlabelled = desk.store.unlabelled(opened.slide)
+    hidden = unlabelled.hidden
     plan = analysis.plan
     canvas = _Canvas(PixelMap.of(plan), analysis.box)
-    suspects = _visible_suspects(analysis, hidden, canvas)
+    suspects = _visible_suspects(plan, unlabelled)
     steps = opened.work.steps
     return {
         "slide": opened.slide,
@@ -56,11 +57,11 @@ class _Canvas:
     """Turns masks and micrometres into the preview's pixels."""
 
     def __init__(self, pixel_map: PixelMap, box: PixelBox) -> None:
-        self.pixel_map = pixel_map
+        self._pixel_map = pixel_map
         self._box = box
 
     def to_px(self, points_um: ArrayLike) -> list[list[float]]:
-        return _rounded(self.pixel_map.to_px(np.reshape(points_um, (-1, 2))))
+        return _rounded(self._pixel_map.to_px(np.reshape(points_um, (-1, 2))))
 
     def rings_of(self, suspect: Suspect) -> Rings:
         return [self.to_px(ring) for ring in (suspect.outline_um, *suspect.holes_um)]
@@ -68,7 +69,7 @@ class _Canvas:
     def contours_of(self, mask: Mask | Grey) -> Rings:
         """The outlines and holes of a mask that spans the slide's box."""
         contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        to_px = self.from_cells(mask)
+        to_px = self._from_cells(mask)
         simplified = (cv2.approxPolyDP(contour, _OUTLINE_TOLERANCE_PX, closed=True) for contour in contours)
         return [_rounded(transform(to_px, contour[:, 0])) for contour in simplified]
 
@@ -76,9 +77,9 @@ class _Canvas:
         """Two opposite corners of the box round such a mask."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         corners = np.array([(x, y), (x + width, y + height)]) - 0.5
-        return _rounded(transform(self.from_cells(mask), corners))
+        return _rounded(transform(self._from_cells(mask), corners))
 
-    def from_cells(self, mask: Array) -> Array:
+    def _from_cells(self, mask: Array) -> Affine:
         return compose(self._box.to_picture, stretch(size_of(mask), self._box.size))
 
 
@@ -104,16 +105,16 @@ def _layers(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> Json:
     }
 
 
-def _visible_suspects(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> list[Suspect]:
+def _visible_suspects(plan: Plan, unlabelled: Unlabelled) -> list[Suspect]:
     """Nobody can judge one that lies under the hidden part, and its outline may be a letter's."""
-    secret = may_hold_writing(hidden, analysis.detection.glass)
-    to_cells = cv2.invertAffineTransform(canvas.from_cells(hidden))
+    hidden = unlabelled.hidden
+    secret = unlabelled.secret_glass()
+    cell_map = PixelMap.of(plan).after(unlabelled.cells_to_px())
     last_cell = np.subtract(size_of(hidden), 1)
     visible = []
-    for suspect in analysis.plan.suspects:
+    for suspect in plan.suspects:
         corners_um = np.concatenate([suspect.outline_um, *suspect.holes_um])
-        cells = transform(to_cells, canvas.pixel_map.to_px(corners_um))
-        columns, rows = cells.round().astype(int).clip(0, last_cell).T
+        columns, rows = cell_map.to_px(corners_um).round().astype(int).clip(0, last_cell).T
         middle = round(rows.mean()), round(columns.mean())
         is_out_of_sight = hidden[middle] and hidden[rows, columns].all()
         if not (is_out_of_sight or secret[rows, columns].any()):

@@ -12,6 +12,8 @@ const SLIDE_STEPS = { arrowup: -1, arrowdown: 1 };
 export function listenForKeys(slide, stepSlide) {
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
+    if (key === "enter" && event.repeat) event.preventDefault(); // or it would press a button again and again
+    if (key === "escape") byId("search").blur();
     const isShortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
     if (isShortcut || isTyping(event.target)) return;
     const action = actionFor(key, event.shiftKey, slide, stepSlide);

@@ -13,6 +13,7 @@ from slidescout.errors import BadRequest
 from slidescout.limits import MAX_CORRECTIONS
 from slidescout.planner import Analysis, Planner
 from slidescout.service.activity import HASH_DIGITS, Activity, log
+from slidescout.service.desk.confining import confined
 from slidescout.service.desk.intake import Intake
 from slidescout.service.desk.store import Conflict, Store, check_revision
 from slidescout.service.desk.work import Work, obstacle_to_approval
@@ -65,6 +66,7 @@ class Desk:
         opened = self._open_undecided(change)
         if len(opened.work.steps) >= MAX_CORRECTIONS:
             raise BadRequest(f"a slide may have {MAX_CORRECTIONS:,} changes")
+        corrections = confined(corrections, self.store.unlabelled(opened.slide))
         step = Step(by=change.by, at=datetime.now(UTC), corrections=corrections, profile=profile)
         work = self._with_steps(planner, opened, [*opened.work.steps, step])
         earlier_refusals = _refusals(opened.work.draft)

@@ -1,13 +1,15 @@
 """Take the label out of what was seen of a slide, so that the rest can be kept, shown and planned again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from slidescout.data.corrections import AnyCorrection
 from slidescout.detection.found import CELL_UM, Detection
-from slidescout.imaging import Array, Mask, dilate, erode, rescale_labels, size_of
+from slidescout.imaging import Affine, Array, Mask, compose, dilate, erode, rescale_labels, size_of, stretch
 from slidescout.planner import Sighting
 from slidescout.results.overlay import with_label_hidden
 
@@ -18,9 +20,23 @@ _BLACK = 255
 
 class Unlabelled(NamedTuple):
     sighting: Sighting
-    """Its detection's `picture` is not to be used: it is made anew from `rgb` when the slide is loaded."""
     hidden: Mask
     """The detection's cells that the picture does not show."""
+
+    def secret_glass(self) -> Mask:
+        return _may_hold_writing(self.hidden, self.sighting.detection.glass)
+
+    def cells_to_px(self) -> Affine:
+        """From the detection's cells to the whole preview's pixels."""
+        box = self.sighting.box
+        return compose(box.to_picture, stretch(size_of(self.hidden), box.size))
+
+    def corrected_cells(self, corrections: Sequence[AnyCorrection]) -> tuple[Mask, Mask]:
+        """What those add, and what they exclude."""
+        if corrected := self.sighting.draw(corrections):
+            return corrected.on_cells()
+        nowhere = np.zeros_like(self.hidden)
+        return nowhere, nowhere
 
 
 def without_label(sighting: Sighting) -> Unlabelled:
@@ -30,7 +46,7 @@ def without_label(sighting: Sighting) -> Unlabelled:
     return Unlabelled(replace(sighting, rgb=rgb, detection=replace(detection, picture=rgb)), hidden)
 
 
-def may_hold_writing(hidden: Mask, glass: Mask) -> Mask:
+def _may_hold_writing(hidden: Mask, glass: Mask) -> Mask:
     """The hidden glass, but for strips as narrow as its rim, where tissue must be planned as it first was."""
     radius_cells = _NARROWEST_WRITING_UM / 2 / CELL_UM
     return dilate(erode(hidden & glass, radius_cells), radius_cells) & hidden & glass
@@ -42,7 +58,7 @@ def _unreadable(detection: Detection, hidden: Mask) -> Detection:
     A block takes the worst of its cells, so what cannot be shown stays in the scan, and focus keeps off its artifacts.
     """
     darkness = _where(detection.glass, detection.darkness, np.full_like(detection.darkness, _BLACK))
-    secret_glass = may_hold_writing(hidden, detection.glass)
+    secret_glass = _may_hold_writing(hidden, detection.glass)
     if not secret_glass.any():
         return replace(detection, darkness=darkness)
 

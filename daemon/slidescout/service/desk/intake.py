@@ -43,7 +43,7 @@ class Arrival(NamedTuple):
     def id_of(self, plan: Plan) -> str:
         if self.interface == "socket":
             return socket_slide_id(plan.hashes, plan.slot)
-        return _digest(self.interface, self.name, plan.hashes.image, plan.slot)  # new settings do not redo it
+        return _digest(self.interface, self.name, plan.hashes.image, plan.slot)  # a decision outlasts the settings
 
     def ids(self) -> set[str]:
         return {self.id_of(analysis.plan) for analysis in self.analyses}
@@ -80,12 +80,11 @@ class Intake:
             worker.start()
 
     def keep(self, arrival: Arrival) -> None:
-        """A slide that is already kept stays as it is, with its decision."""
         try:
             if arrival.interface == "folder":
                 self._mark_replaced(arrival)
             for analysis in arrival.analyses:
-                if not self._store.get(arrival.id_of(analysis.plan)):
+                if self._is_news(arrival.id_of(analysis.plan), analysis.plan):
                     self._add(arrival, analysis)
         except OSError as error:
             self._activity.note_trouble(f"a slide could not be kept for review: {error.strerror}")
@@ -136,6 +135,14 @@ class Intake:
     def _prune_now_and_then(self) -> None:
         while not self._closed.wait(_PRUNE_EVERY_SECONDS):
             self._store.prune()
+
+    def _is_news(self, slide_id: str, plan: Plan) -> bool:
+        """A file that is planned again with other settings takes its own place, unless someone has worked on it."""
+        try:
+            slide, work = self._store.read(slide_id)
+        except NotKept:
+            return True
+        return slide.changed_by is None and work.draft.hashes != plan.hashes
 
     def _mark_replaced(self, arrival: Arrival) -> None:
         """A file's name can pass to another image, and come back."""

@@ -6,8 +6,8 @@ from itertools import count
 import numpy as np
 import pytest
 
-from helpers import points_of, small_png
-from reviewing import SECTION_PX, loop_round, preview, reviewing, sent
+from helpers import points_of, small_png, tiles_of
+from reviewing import LABEL_PX, SECTION_PX, UM_PER_PX, loop_round, preview, reviewing, sent
 from slidescout import Client
 from slidescout.errors import BadRequest
 
@@ -53,6 +53,12 @@ def test_a_correction_gives_the_plan_that_the_whole_preview_would(client):
     assert client.correct(first.slide, "Ada", corrections, "fast").plan.regions == (
         client.plan(picture, corrections=corrections, profile="fast").regions
     )
+
+
+def test_a_loop_that_strays_over_the_label_adds_only_its_glass(client, waiting):
+    plan = client.correct(waiting.slide, "Ada", [loop_round((LABEL_PX, 200), 40)]).plan
+    left_px = (tiles_of(plan)[:, 0].min() - plan.field_um[0] / 2) / UM_PER_PX
+    assert LABEL_PX - 8 < left_px <= LABEL_PX  # a tile at the glass's edge reaches over it by less than a field
 
 
 def test_a_corrected_plan_is_ok_only_once_it_is_approved(client, waiting):
@@ -125,6 +131,7 @@ def test_a_bad_preview_cannot_be_approved(client):
     ("change", "cause"),
     [
         ({"corrections": [{"action": "add_focus", "to_px": [100, 100]}]}, "off the glass"),
+        ({"corrections": [loop_round((100, 100), 40)]}, "off the glass"),
         ({"profile": "quick"}, "there is no profile"),
         ({}, "give corrections or a profile"),
         ({"profile": "fast", "by": " "}, "by: "),

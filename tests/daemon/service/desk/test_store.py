@@ -65,6 +65,21 @@ def test_an_idle_daemon_removes_a_slide_when_it_is_too_old(tmp_path, monkeypatch
         wait_for(lambda: not desk.store.shelf.ids())
 
 
+@pytest.mark.parametrize(("is_decided", "field_um"), [(False, 500), (True, 800)])
+def test_a_file_that_is_planned_with_new_settings_is_renewed_unless_it_was_worked_on(tmp_path, is_decided, field_um):
+    def planned(**scanner):
+        analysis = Planner(Config(scanner=scanner), ColourDetector()).analyse(preview(0), OPTIONS)
+        return Arrival("folder", "a.png", [analysis], OPTIONS)
+
+    with desk_in(tmp_path) as desk:
+        desk.intake.keep(planned())
+        (slide,) = desk.store.slides()
+        if is_decided:
+            desk.decide(Change(slide.id, slide.revision, "Ada"), "approved")
+        desk.intake.keep(planned(field_um=(500, 500)))
+        assert desk.open(slide.id).work.draft.field_um == (field_um, field_um)
+
+
 def test_a_second_daemon_is_kept_out(tmp_path):
     with desk_in(tmp_path), pytest.raises(BadSettings, match="another daemon"):
         desk_in(tmp_path)
