@@ -22,7 +22,7 @@ from slidescout.service.desk.hiding import Unlabelled
 
 _EMPTY_CODES = 12  # from the glass's: about 2% of the light
 _NO_HINT = 0.02  # of tissue, or of an artifact
-_TISSUE_RIM_UM = 200
+_TISSUE_RIM_UM = 800  # tissue thins out towards its edge, and "dismiss all" takes that with the dirt
 _FOCUS_SPOT_UM = 200  # its radius
 _GLASS_CLEARANCE_UM = 1500  # unseen fat is most often at the tissue's rim
 _GLASS_SAMPLE_UM = 2000

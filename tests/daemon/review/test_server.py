@@ -68,7 +68,7 @@ def test_a_browser_is_told_to_keep_no_slide(daemon, slide):
 
 
 def test_the_page_may_load_nothing_from_outside_and_names_nothing_there(daemon):
-    own_files = [path for path in STATIC.iterdir() if path.is_file()]
+    own_files = [path for path in STATIC.rglob("*.*") if path.parent.name != "leaflet"]
     addresses = {url for path in own_files for url in re.findall(r"https?://[^\"' ]+", path.read_text())}
     assert addresses == {"http://www.w3.org/2000/svg"}
     assert fetch(daemon, "/").headers["Content-Security-Policy"].startswith("default-src 'self';")

@@ -85,7 +85,7 @@ def test_an_erased_section_is_not_taught_as_glass(desk, tmp_path):
     def corrections(suspects):
         return [{"action": "take", "suspects": suspects}, loop_round(SECTION_PX, 60, "exclude")]
 
-    assert at(labels(desk, tmp_path / "data", corrections).tissue_labels, SECTION_PX, (300, 80)) == [UNSURE_TISSUE, 0]
+    assert at(labels(desk, tmp_path / "data", corrections).tissue_labels, SECTION_PX, (295, 70)) == [UNSURE_TISSUE, 0]
 
 
 def test_the_command_writes_a_folder_that_training_reads_with_no_label_and_no_name(desk, tmp_path):

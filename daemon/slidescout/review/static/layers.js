@@ -90,7 +90,12 @@ function ringsOf(view, decision) {
 
 function fields(centres, view) {
   const [[acrossX, acrossY], [downX, downY]] = view.field_sides;
-  const corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+  const corners = [
+    [-0.5, -0.5],
+    [0.5, -0.5],
+    [0.5, 0.5],
+    [-0.5, 0.5],
+  ];
   const offsets = corners.map(([across, down]) => [across * acrossX + down * downX, across * acrossY + down * downY]);
   return centres.map(([x, y]) => offsets.map(([dx, dy]) => [x + dx, y + dy]));
 }

@@ -28,7 +28,10 @@ export function groupOf(selected, view) {
 export function suspectAt(pixel, view) {
   const reach = PICK_REACH_UM / view.um_per_px;
   const [x, y] = pixel;
-  const finger = boundsOf([[x - reach, y - reach], [x + reach, y + reach]]);
+  const finger = boundsOf([
+    [x - reach, y - reach],
+    [x + reach, y + reach],
+  ]);
   const near = view.suspects.filter((suspect) => boundsOf(suspect.rings[0]).intersects(finger));
   const under = near.filter((suspect) => boundsOf(suspect.rings[0]).contains(toLatLng(pixel)));
   const candidates = under.length ? under : near;

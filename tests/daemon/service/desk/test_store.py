@@ -80,6 +80,21 @@ def test_a_file_that_is_planned_with_new_settings_is_renewed_unless_it_was_worke
         assert desk.open(slide.id).work.draft.field_um == (field_um, field_um)
 
 
+def test_a_change_that_another_overtook_while_it_was_being_planned_is_not_written(tmp_path):
+    with desk_in(tmp_path) as desk:
+        desk.intake.keep(arrival(0))
+        (slide,) = desk.store.slides()
+
+        class Overtaken(Planner):
+            def plan_sighting(self, *arguments):
+                desk.decide(Change(slide.id, slide.revision, "Ben"), "approved")
+                return super().plan_sighting(*arguments)
+
+        with pytest.raises(BadRequest, match="has changed"):
+            desk.correct(Overtaken(detector=ColourDetector()), Change(slide.id, slide.revision, "Ada"), [], "fast")
+        assert desk.open(slide.id).slide.state == "approved"
+
+
 def test_a_second_daemon_is_kept_out(tmp_path):
     with desk_in(tmp_path), pytest.raises(BadSettings, match="another daemon"):
         desk_in(tmp_path)
