@@ -64,8 +64,7 @@ class Sighting:
         return self.slot.box if self.slot else PixelBox.whole(self.image_size)
 
     def draw(self, corrections: Sequence[AnyCorrection]) -> Corrected | None:
-        cells = size_of(self.detection.glass)
-        return draw_corrections(corrections, cells, self.box, self.image_size, self.frame.pixel_map)
+        return draw_corrections(corrections, self.detection, self.box, self.image_size, self.frame.pixel_map)
 
 
 @dataclass(frozen=True)

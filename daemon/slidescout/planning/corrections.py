@@ -8,6 +8,7 @@ import numpy as np
 
 from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.corrections import AnyCorrection, Correction, FocusCorrection, MaskCorrection, SuspectCorrection
+from slidescout.detection.found import Detection
 from slidescout.detection.prepare import GLASS_CODE
 from slidescout.files.corrections import decode_correction_mask
 from slidescout.imaging import (
@@ -16,17 +17,20 @@ from slidescout.imaging import (
     Mask,
     Points,
     Size,
+    above,
     compose,
     dilate,
     erode,
     rescale,
+    rescale_labels,
     size_of,
     stretch,
     transform,
 )
 from slidescout.imaging.boxes import PixelBox
 
-_UNTOUCHED, _ADDED, _EXCLUDED = range(3)
+_UNTOUCHED, _ADDED, _EXCLUDED, _DISMISSED = range(4)
+_VALUES = {"add": _ADDED, "take": _ADDED, "exclude": _EXCLUDED, "dismiss": _DISMISSED}
 _OVERSAMPLING = 2
 _VISIBLE_CODES = 20  # over the glass's: about 3% of the light
 _FURTHEST_DRAWN = 2**20  # OpenCV's lines overflow beyond
@@ -49,13 +53,17 @@ class Corrected(NamedTuple):
 
 
 def draw_corrections(
-    corrections: Sequence[AnyCorrection], cells: Size, box: PixelBox, image_size: Size, pixel_map: PixelMap
+    corrections: Sequence[AnyCorrection], detection: Detection, box: PixelBox, image_size: Size, pixel_map: PixelMap
 ) -> Corrected | None:
-    """On cells that span the `box` of the preview. Later ones lie on top. `pixel_map` is the whole preview's."""
+    """On the detection's cells, which span the `box` of the preview. Later ones lie on top.
+
+    `pixel_map` is the whole preview's.
+    """
     areas = [correction for correction in corrections if not isinstance(correction, FocusCorrection)]
     if not areas:
         return None
-    size = (_OVERSAMPLING * cells[0], _OVERSAMPLING * cells[1])
+    columns, rows = size_of(detection.glass)
+    size = (_OVERSAMPLING * columns, _OVERSAMPLING * rows)
     from_px = cv2.invertAffineTransform(compose(box.to_picture, stretch(size, box.size)))
     drawn = np.full(size[::-1], _UNTOUCHED, np.uint8)
     for correction in areas:
@@ -66,8 +74,10 @@ def draw_corrections(
             continue
         for rings_px in _polygons_px(correction, pixel_map):
             rings = [transform(from_px, ring_px) for ring_px in rings_px]
-            _draw_polygon(drawn, rings, is_added=correction.action in ("add", "take"))
-    return Corrected(drawn == _ADDED, drawn == _EXCLUDED)
+            _draw_polygon(drawn, rings, _VALUES[correction.action])
+    # A small suspect's outline is a box, which may take in plain tissue beside it.
+    plain_tissue = above(rescale_labels(detection.scores["tissue"], size), detection.thresholds.mask)
+    return Corrected(drawn == _ADDED, (drawn == _EXCLUDED) | (drawn == _DISMISSED) & ~plain_tissue)
 
 
 def visible_matter(grey: Grey) -> Mask:
@@ -84,9 +94,9 @@ def _polygons_px(correction: Correction | SuspectCorrection, pixel_map: PixelMap
         yield [pixel_map.to_px(ring) for ring in (suspect.outline_um, *suspect.holes_um)]
 
 
-def _draw_polygon(drawn: Array, rings: list[Points], is_added: bool) -> None:
-    _fill(drawn, rings, _ADDED if is_added else _EXCLUDED)
-    if is_added:  # so that the thinnest sliver counts
+def _draw_polygon(drawn: Array, rings: list[Points], value: int) -> None:
+    _fill(drawn, rings, value)
+    if value == _ADDED:  # so that the thinnest sliver counts
         outline = rings[0].round().clip(-_FURTHEST_DRAWN, _FURTHEST_DRAWN).astype(np.int32)
         cv2.polylines(drawn, [outline], True, _ADDED)
 

@@ -85,6 +85,13 @@ def test_a_dismissed_suspect_is_cleared_and_not_scanned():
     assert suspects and not plan.suspects and not covers(plan, CRUMB).any()
 
 
+def test_dismissing_a_suspect_leaves_plain_tissue_that_its_outline_takes_in():
+    suspect = corrected(masks=WITH_A_SUSPECT).suspects[0]
+    wide = suspect.model_copy(update={"outline_um": [(0, 0), (45_000, 0), (45_000, 9000), (0, 9000)]})
+    plan = corrected({"action": "dismiss", "suspects": [wide]}, masks=WITH_A_SUSPECT)
+    assert covers(plan, SECTION & discs((200, 60, 20))).all() and not covers(plan, CRUMB).any()
+
+
 def test_a_taken_suspect_is_cleared_and_gets_a_focus_point():
     suspects = [suspect.model_dump(mode="json") for suspect in corrected(masks=WITH_A_SUSPECT).suspects]
     plan = corrected({"action": "take", "suspects": suspects}, masks=WITH_A_SUSPECT)
