@@ -84,7 +84,7 @@ def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context
         return np.asarray(found_mm2 < _LEAST_SURE_SHARE * areas_mm2)
 
     def next_best(chosen: Mask, search: _Search) -> FocusCandidates:
-        tissue = _on_pieces(search.tissue & scan, pieces, chosen)
+        tissue = search.tissue & scan & pieces.select(chosen)
         found = _best_in_blocks(search._replace(tissue=tissue), masks, pieces, context)
         return found._replace(quality=found.quality * _NEXT_BEST_QUALITY)
 
@@ -106,15 +106,6 @@ def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context
         added = _Search(masks.added, avoid, 0, clearance_cells, least_stain_codes=0, avoids_folds=False)
         candidates = candidates.joined(next_best(chosen, added))
     return candidates.at(np.lexsort((-candidates.quality, candidates.piece)))
-
-
-def _on_pieces(mask: Mask, pieces: Pieces, chosen: Mask) -> Mask:
-    """For a few small pieces, quicker than `Pieces.select`, which looks at every cell of the grid."""
-    part = np.zeros_like(mask)
-    for index in np.flatnonzero(chosen).tolist():
-        window = pieces.window(index)
-        np.copyto(part[window], mask[window], where=pieces.labels[window] == index + 1)
-    return part
 
 
 def _best_in_blocks(search: _Search, masks: SlideMasks, pieces: Pieces, context: PlanContext) -> FocusCandidates:

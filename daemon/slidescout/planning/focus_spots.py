@@ -1,5 +1,6 @@
 """Map the tissue coarsely, with the best spot for autofocus in each part, for the focus surface to choose from."""
 
+import math
 from functools import reduce
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from slidescout.data.plan import FocusSpot
+from slidescout.data.record import Point
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Grey, Mask, Scores, Window
 from slidescout.planning.blocks import best_cells, block_sums
@@ -58,6 +60,15 @@ def find_focus_spots(
     quality[near_pen[rows, columns] & served.has_point[piece]] = 0
     quality[(quality < _LEAST_QUALITY) | served.is_skipped[piece] | ~allowed(places_um, context.scanner)] = 0
     return list(zip(*places_um.T.tolist(), piece.tolist(), tissue_mm2.tolist(), quality.tolist(), strict=True))
+
+
+def not_to_be_tried(spots: list[FocusSpot], place_um: Point) -> list[FocusSpot]:
+    """The same spots, with no quality for those beside a place that an operator found unfit."""
+    marked = []
+    for x_um, y_um, piece, tissue_mm2, quality in spots:
+        is_beside = math.dist((x_um, y_um), place_um) <= _BLOCK_UM
+        marked.append((x_um, y_um, piece, tissue_mm2, 0 if is_beside else quality))
+    return marked
 
 
 def _qualities(tissue: Scores, masks: SlideMasks, window: Window) -> Grey:

@@ -16,6 +16,7 @@ from slidescout.imaging.pieces import Pieces
 from slidescout.limits import MAX_FOCUS_POINTS
 from slidescout.planning.corrections import visible_matter
 from slidescout.planning.focus import Focus
+from slidescout.planning.focus_spots import not_to_be_tried
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.stage_limits import allowed
 from slidescout.settings.scanner import Scanner
@@ -79,6 +80,7 @@ def correct_focus(
         return focus, []
     points = focus.points
     spares = focus.spares
+    spots = focus.spots
     refusals = []
     for change in changes:
         added = []
@@ -92,11 +94,12 @@ def correct_focus(
             cleared_um.append((x_um, y_um))
         points = added + _away_from(cleared_um, points)
         spares = _away_from(cleared_um, spares)
+        spots = not_to_be_tried(spots, change.from_um) if change.from_um else spots
 
     points = points[:MAX_FOCUS_POINTS]
     focused_pieces = {point.piece for point in points}
     spares = [spare for spare in spares if spare.piece in focused_pieces]
-    return focus._replace(points=points, spares=spares), refusals
+    return focus._replace(points=points, spares=spares, spots=spots), refusals
 
 
 def _away_from(places_um: list[Point], points: list[FocusPoint]) -> list[FocusPoint]:

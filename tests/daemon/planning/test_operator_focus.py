@@ -37,6 +37,13 @@ def test_a_deleted_point_goes_and_the_others_stay():
     assert points_of(corrected({"action": "delete_focus", "from_um": first})).tolist() == others
 
 
+def test_no_spot_beside_a_deleted_point_is_to_be_tried():
+    first = points_of(corrected())[0]
+    spots = np.array(corrected({"action": "delete_focus", "from_um": first.tolist()}).focus_spots)
+    is_beside = np.linalg.norm(spots[:, :2] - first, axis=1) < 700
+    assert set(spots[is_beside, -1]) == {0}
+
+
 def test_a_moved_point_is_at_its_new_place_alone():
     first, *others = points_of(corrected()).tolist()
     plan = corrected({"action": "move_focus", "from_um": first, "to_px": [380, 200]})
