@@ -92,7 +92,7 @@ def test_a_dark_frame_is_photographed_again(report):
 def test_slidescout_is_sharper_and_quicker_than_the_conventional_planner(report):
     ours = report["strategies"]["slidescout"]
     theirs = report["strategies"]["otsu"]
-    assert ours["tissue_in_focus"] > max(0.9, theirs["tissue_in_focus"])
+    assert ours["tissue_in_focus"] > max(0.97, theirs["tissue_in_focus"])
     assert ours["scan_seconds"] < theirs["scan_seconds"]
 
 

@@ -1,7 +1,7 @@
 """report.html: one page that needs no other file."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import jinja2
 
@@ -27,6 +27,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
 
 
-def render_page(report: Report, slides: Iterable[ShownSlide]) -> bytes:
+def render_page(report: Report, slides: Sequence[ShownSlide]) -> bytes:
     template = _TEMPLATES.get_template("report.html.j2")
-    return template.render(report=report, slides=slides, titles=_TITLES).encode()
+    tray = [slide for slide in slides if "stitched" in slide.pictures]
+    return template.render(report=report, slides=slides, tray=tray, titles=_TITLES).encode()
