@@ -1,6 +1,7 @@
 """Contact sheets and curves."""
 
 import io
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -9,15 +10,19 @@ from matplotlib.figure import Figure
 
 from slidescout.data import Artifact
 from slidescout.files import encode_jpeg
-from slidescout.imaging import Array, Mask, Rgb, dilate, rescale, scaled_size
+from slidescout.imaging import Array, Mask, Rgb, dilate, rescale, scaled_size, size_of
 from slidescout.labelled import Labelled
 from slidescout_training.fitting.judgement import Judged
 
 Colour = tuple[int, int, int]
 RED = (255, 0, 0)
 BLUE = (0, 90, 255)
-SLIDE_CELL_PX = (640, 300)
+SLIDE_CELL_PX = (640, 230)
 
+_WHITE = (255, 255, 255)
+_BACKGROUND_GREY = 40
+_BORDER_PX = 3
+_CAPTION_PX = 24
 _SHOWN_ROUND_TISSUE_MM = 2
 _BLUR_MM = 6
 _HIDDEN_GREY = 90
@@ -25,16 +30,18 @@ _HIDDEN_GREY = 90
 
 def contact_sheet(cells: Sequence[tuple[Array, str]], cell_px: tuple[int, int], columns: int) -> bytes:
     """A JPEG of pictures, each with a caption."""
-    width = cell_px[0] + 6
-    height = cell_px[1] + 24
-    sheet = np.full((max(1, -(-len(cells) // columns)) * height, columns * width, 3), 40, np.uint8)
+    width = cell_px[0] + 2 * _BORDER_PX
+    height = cell_px[1] + _CAPTION_PX
+    rows = max(1, math.ceil(len(cells) / columns))
+    sheet = np.full((rows * height, columns * width, 3), _BACKGROUND_GREY, np.uint8)
     for index, (picture, caption) in enumerate(cells):
-        small = rescale(
-            picture, scaled_size(picture, min(cell_px[0] / picture.shape[1], cell_px[1] / picture.shape[0]))
-        )
-        cell = sheet[index // columns * height :, index % columns * width :][:height, :width]
-        cell[3 : 3 + small.shape[0], 3 : 3 + small.shape[1]] = small
-        cv2.putText(cell, caption, (4, height - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
+        row, column = divmod(index, columns)
+        cell = sheet[row * height : (row + 1) * height, column * width : (column + 1) * width]
+        factor = min(np.divide(cell_px, size_of(picture)))
+        small = rescale(picture, scaled_size(picture, factor))
+        cell[_BORDER_PX : _BORDER_PX + small.shape[0], _BORDER_PX : _BORDER_PX + small.shape[1]] = small
+        origin = (_BORDER_PX, height - 2 * _BORDER_PX)
+        cv2.putText(cell, caption, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45, _WHITE, 1, cv2.LINE_AA)
     return encode_jpeg(sheet)
 
 

@@ -12,8 +12,6 @@ _FOCUS_SLACK = 0.03
 _LEAST_PALE_MM2 = 5.0  # less is a few tiles
 _COST_SLACK = 0.25  # of the start's cost, on top of one review
 
-NO_HARM = (0, 0.0, 0.0)
-
 
 def faults(start: Sequence[SlideScores], new: Sequence[SlideScores], is_own: bool) -> list[str]:
     """Each way in which `new` is worse, in words. The lab's own slides must not cost more, either."""
@@ -47,7 +45,17 @@ def _bad_focus_share(scores: PlanScores) -> float:
     return (scores.focus_points - scores.good_focus_points) / max(scores.focus_points, 1)
 
 
-def harm(start: SlideScores, new: SlideScores) -> tuple[int, float, float]:
-    """How much worse one slide has become, to sort by. It is above `NO_HARM` if the slide is worse at all."""
-    less_covered = round(start.plan.covered - new.plan.covered, 3)
-    return new.plan.lost - start.plan.lost, less_covered, new.plan.cost_seconds - start.plan.cost_seconds
+def most_harmed(start: Sequence[SlideScores], new: Sequence[SlideScores]) -> list[int]:
+    """The indices of the slides that have become worse, from the worst down."""
+    harms = [_harm(before.plan, after.plan) for before, after in zip(start, new, strict=True)]
+    harmed = [index for index, harm in enumerate(harms) if any(part > 0 for part in harm)]
+    return sorted(harmed, key=harms.__getitem__, reverse=True)
+
+
+def _harm(before: PlanScores, after: PlanScores) -> tuple[float, ...]:
+    return (
+        after.lost - before.lost,
+        before.covered - after.covered,
+        _bad_focus_share(after) - _bad_focus_share(before),
+        after.cost_seconds - before.cost_seconds,
+    )

@@ -28,8 +28,9 @@ class Optimiser:
         self.recipe = recipe
         self.steps = steps
         self.parameters = list(net.parameters())
-        inner = [p for p in self.parameters if p.ndim == 4][1:-1] if recipe.optimiser == "muon" else []
-        rest = [p for p in self.parameters if not any(p is filters for filters in inner)]
+        convolutions = [parameter for parameter in self.parameters if parameter.ndim == 4]
+        inner = convolutions[1:-1] if recipe.optimiser == "muon" else []
+        rest = [parameter for parameter in self.parameters if all(parameter is not filters for filters in inner)]
         # torch's Muon takes only matrices. Channels-last filters can be viewed as one, sharing their memory.
         self._matrices = [(filters, _as_matrix(filters.detach())) for filters in inner]
         assert all(filters.data_ptr() == matrix.data_ptr() for filters, matrix in self._matrices)

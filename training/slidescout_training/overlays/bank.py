@@ -29,7 +29,9 @@ class Overlay:
     @classmethod
     def of(cls, kind: str, picture: Array, mask: Array, um_per_px: float) -> Self:
         """From an artifact on white, and its boolean mask."""
-        return cls(kind, np.dstack([~picture, np.full(mask.shape, 255, np.uint8)]) * mask[..., None], um_per_px)
+        opaque = np.full(mask.shape, 255, np.uint8)
+        pixels = np.dstack([~picture, opaque]) * mask[..., None]
+        return cls(kind, pixels, um_per_px)
 
 
 def cut_overlays(slide: Labelled) -> Iterator[Overlay]:

@@ -14,9 +14,9 @@ restyled_share: 0
 scenes_held: 48
 steps_per_scene: 6
 drawn_overlays: 40
-epochs: 3
-steps_per_epoch: 400
+epochs: 2
+steps_per_epoch: 750
 optimiser: adam  # Muon also moves the weights that nothing here constrains, and forgets more
 learning_rate: 0.0006
 frozen_norm_share: 1
-scan_thresholds: [0.02, 0.035, 0.06]
+scan_thresholds: [0.02, 0.035, 0.06]  # a higher one loses real tissue that no rendered slide stands for

@@ -32,7 +32,7 @@ REFUSED_PICTURE = "refused.jpg"
 REFUSED_NAMES = "refused.json"
 
 _MOST_CALIBRATION_IMAGES = 24
-_MOST_SHOWN = 12
+_MOST_SHOWN = 6  # of each set of slides
 
 
 class Verdict(NamedTuple):
@@ -135,16 +135,14 @@ class Acceptance:
 
     def _show_why(self, planner: Planner, start: _Scored, new: _Scored) -> None:
         """The slides that have suffered most. Their names can be case numbers, so they stand beside the picture."""
-        entries = self._splits.held_out
-        rendered = rendered_slides(self._recipe.compare_on)
-        harms = list(map(comparison.harm, start.own + start.rendered, new.own + new.rendered))
-        worse = [index for index, harm in enumerate(harms) if harm > comparison.NO_HARM]
-        worse.sort(key=harms.__getitem__, reverse=True)
+        recipe = self._recipe
         samples = []
-        for index in worse[:_MOST_SHOWN]:
-            if index < len(entries):
-                samples.append(dataset.load(entries[index], self._recipe.um_per_px))
-            else:
-                samples.append(rendered[index - len(entries)])
-        write_whole(self._recipe.out / REFUSED_PICTURE, regression_sheet(samples, self._start, planner))
-        write_json(self._recipe.out / REFUSED_NAMES, [sample.name for sample in samples])
+        if comparison.faults(start.own, new.own, is_own=True):
+            entries = self._splits.held_out
+            worst = comparison.most_harmed(start.own, new.own)[:_MOST_SHOWN]
+            samples += [dataset.load(entries[index], recipe.um_per_px) for index in worst]
+        if comparison.faults(start.rendered, new.rendered, is_own=False):
+            worst = comparison.most_harmed(start.rendered, new.rendered)[:_MOST_SHOWN]
+            samples += [rendered_slides(recipe.compare_on)[index] for index in worst]
+        write_whole(recipe.out / REFUSED_PICTURE, regression_sheet(samples, self._start, planner))
+        write_json(recipe.out / REFUSED_NAMES, [sample.name for sample in samples])
