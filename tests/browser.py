@@ -59,7 +59,7 @@ class Page:
     def __init__(self, driver):
         self.driver = driver
 
-    def open(self, url, operator="Ada"):
+    def open(self, url, operator="Bench 1"):
         """As someone who has given their name before; or, with None, who has not."""
         self.driver.get(url.partition("#")[0] + "static/icon.svg")
         self.driver.execute_script("localStorage.clear()")

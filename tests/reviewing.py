@@ -133,5 +133,5 @@ def paths_of(slide):
 
 
 def skip(daemon, slide, headers=(), tls=None):
-    body = {"outcome": "skipped", "by": "Mallory", "revision": slide.revision}
+    body = {"outcome": "skipped", "by": "someone else", "revision": slide.revision}
     return fetch(daemon, f"/api/slides/{slide.id}/decide", body, headers, tls)

@@ -34,7 +34,7 @@ def tls(folder):
 @pytest.fixture(scope="module")
 def daemon(folder, tls):
     typed = f"{PASSWORD}\n{PASSWORD}\n"
-    run("slidescout", "operator", folder / SAFE["operators"], "Ada", input=typed, start_new_session=True)
+    run("slidescout", "operator", folder / SAFE["operators"], "Bench 1", input=typed, start_new_session=True)
     with reviewing(folder, review={"bind": "127.0.0.1:0", **SAFE}) as running:
         yield running
 
@@ -45,7 +45,7 @@ def slide(daemon):
         return sent(client, 0).slide
 
 
-def cookie_of(daemon, tls, name="Ada"):
+def cookie_of(daemon, tls, name="Bench 1"):
     def log_in():
         return fetch(daemon, "/api/session", {"name": name, "password": PASSWORD}, tls=tls).headers["Set-Cookie"]
 
@@ -58,21 +58,21 @@ def test_no_slide_is_shown_or_changed_before_a_login(daemon, slide, tls):
 
 
 def test_a_wrong_password_is_refused(daemon, tls):
-    answer = fetch(daemon, "/api/session", {"name": "Ada", "password": "wrong horse"}, tls=tls)
+    answer = fetch(daemon, "/api/session", {"name": "Bench 1", "password": "wrong horse"}, tls=tls)
     assert (answer.status, answer.headers["Set-Cookie"]) == (401, None)
 
 
 def test_a_decision_records_who_logged_in_even_before_a_restart(daemon, slide, tls):
     cookie = cookie_of(daemon, tls)
     daemon.crash_and_restart()
-    assert json.loads(skip(daemon, slide, cookie, tls).content)["slide"]["decision"]["by"] == "Ada"
+    assert json.loads(skip(daemon, slide, cookie, tls).content)["slide"]["decision"]["by"] == "Bench 1"
 
 
 def test_removing_an_operator_ends_their_login(daemon, folder, tls):
-    set_password(folder / SAFE["operators"], "Ben", PASSWORD)
-    cookie = cookie_of(daemon, tls, "Ben")
+    set_password(folder / SAFE["operators"], "Bench 2", PASSWORD)
+    cookie = cookie_of(daemon, tls, "Bench 2")
     before = fetch(daemon, "/api/slides", headers=cookie, tls=tls).status
-    remove_operator(folder / SAFE["operators"], "Ben")
+    remove_operator(folder / SAFE["operators"], "Bench 2")
     assert (before, fetch(daemon, "/api/slides", headers=cookie, tls=tls).status) == (200, 401)
 
 
@@ -83,4 +83,4 @@ def test_the_file_holds_no_password_and_is_its_owners_alone(daemon, folder):
 
 def test_a_short_password_is_refused(folder):
     with pytest.raises(BadRequest, match="at least 8"):
-        set_password(folder / "other.json", "Ada", "horse")
+        set_password(folder / "other.json", "Bench 1", "horse")

@@ -42,14 +42,14 @@ def client(daemon):
     with Client(daemon.endpoint) as connected:
         for slide in connected.reviews().slides:
             if slide.state == "waiting":
-                connected.decide(slide, "Ben", "skipped")
+                connected.decide(slide, "Bench 2", "skipped")
         yield connected
 
 
 class Shown:
     """A slide that waits, on the screen."""
 
-    def __init__(self, page, daemon, client, name="Rack 1", operator="Ada"):
+    def __init__(self, page, daemon, client, name="Rack 1", operator="Bench 1"):
         self.page = page
         self.client = client
         self.first = sent(client, next(SEEDS), name)
@@ -86,7 +86,7 @@ def test_a_dirty_slide_goes_from_review_to_an_approved_plan_across_a_restart(pag
     settings = {"um_per_px": 50, "profiles": any_doubt, "review": {"bind": free_address()}}
     with DaemonProcess(tmp_path, settings, watching=True) as daemon:
         plan = approve_a_dirty_slide_across_a_restart(page, daemon, encode_png(dirty.image), deepest)
-    assert (plan.verdict, plan.review.outcome, plan.review.by) == ("ok", "approved", "Ada")
+    assert (plan.verdict, plan.review.outcome, plan.review.by) == ("ok", "approved", "Bench 1")
     assert within(points_of(plan), [50 * np.array(deepest)], (3400, 3400)).any()
 
 
@@ -172,17 +172,17 @@ def test_a_double_press_does_not_approve_the_next_slide_unseen(page, client, sho
 def test_a_decision_can_be_taken_back(page, shown):
     page.press("s")
     page.click("#message-action")
-    page.shows("#decision", "Skipped by Ada")
+    page.shows("#decision", "Skipped by Bench 1")
     page.is_ready()
     page.press("r")
     wait_for(lambda: shown.now().slide.state == "waiting")
 
 
 def test_another_persons_decision_is_shown_and_stands(page, client, shown):
-    client.decide(shown.first.slide, "Ben", "skipped")
+    client.decide(shown.first.slide, "Bench 2", "skipped")
     page.press("a")
-    page.shows("#toast", "Skipped by Ben")
-    assert [decision.by for decision in shown.now().decisions] == ["Ben"]
+    page.shows("#toast", "Skipped by Bench 2")
+    assert [decision.by for decision in shown.now().decisions] == ["Bench 2"]
 
 
 def test_names_stay_text(page, daemon, client):
@@ -240,16 +240,16 @@ def test_a_trays_slide_is_shown_with_its_slot_and_drawn_on_in_its_own_place(page
 
 
 def test_with_a_login_the_slides_come_after_it(page, tmp_path):
-    set_password(tmp_path / "operators.json", "Cleo", "correct horse")
+    set_password(tmp_path / "operators.json", "day shift", "correct horse")
     review = {"bind": free_address(), "operators": "operators.json"}
     with reviewing(tmp_path, review=review) as daemon, Client(daemon.endpoint) as client:
         slide = sent(client, 0).slide
         page.open(page_of(daemon))
         page.shows("#who", "Log in")
-        page.press(f"Cleo{Keys.TAB}correct horse{Keys.ENTER}")
+        page.press(f"day shift{Keys.TAB}correct horse{Keys.ENTER}")
         page.is_ready()
         page.press("a")
-        assert wait_for(lambda: client.review(slide.id).slide.decision).by == "Cleo"
+        assert wait_for(lambda: client.review(slide.id).slide.decision).by == "day shift"
 
 
 def test_a_queue_of_2000_slides_opens_with_a_screenful_of_rows(page, daemon, client, tmp_path):

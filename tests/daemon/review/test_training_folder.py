@@ -29,7 +29,7 @@ def desk(tmp_path):
 
 
 def change_of(opened):
-    return Change(opened.slide.id, opened.slide.revision, "Ada")
+    return Change(opened.slide.id, opened.slide.revision, "Bench 1")
 
 
 def decided(desk, picture, corrections=None, outcome="approved", planner=PLANNER):

@@ -10,7 +10,7 @@ from slidescout.data import Decision
 from slidescout.errors import BadRequest
 from slidescout.scanning import scan_tray
 
-APPROVAL = Decision(outcome="approved", by="Ada", at=datetime(2027, 1, 2, tzinfo=UTC))
+APPROVAL = Decision(outcome="approved", by="Bench 1", at=datetime(2027, 1, 2, tzinfo=UTC))
 
 
 @pytest.fixture(scope="module")

@@ -42,7 +42,7 @@ def test_room_is_made_first_from_slides_that_need_nobody_then_from_the_decided(t
         for seed, suspects in enumerate([3, 3, 0]):
             desk.intake.keep(arrival(seed, suspects))
         second = desk.store.slides()[1]
-        desk.decide(Change(second.id, second.revision, "Ada"), "skipped")
+        desk.decide(Change(second.id, second.revision, "Bench 1"), "skipped")
         desk.intake.keep(arrival(3))
         assert names(desk) == ["0", "1", "3"]
         desk.intake.keep(arrival(4))
@@ -75,7 +75,7 @@ def test_a_file_that_is_planned_with_new_settings_is_renewed_unless_it_was_worke
         desk.intake.keep(planned())
         (slide,) = desk.store.slides()
         if is_decided:
-            desk.decide(Change(slide.id, slide.revision, "Ada"), "approved")
+            desk.decide(Change(slide.id, slide.revision, "Bench 1"), "approved")
         desk.intake.keep(planned(field_um=(500, 500)))
         assert desk.open(slide.id).work.draft.field_um == (field_um, field_um)
 
@@ -87,11 +87,11 @@ def test_a_change_that_another_overtook_while_it_was_being_planned_is_not_writte
 
         class Overtaken(Planner):
             def plan_sighting(self, *arguments):
-                desk.decide(Change(slide.id, slide.revision, "Ben"), "approved")
+                desk.decide(Change(slide.id, slide.revision, "Bench 2"), "approved")
                 return super().plan_sighting(*arguments)
 
         with pytest.raises(BadRequest, match="has changed"):
-            desk.correct(Overtaken(detector=ColourDetector()), Change(slide.id, slide.revision, "Ada"), [], "fast")
+            desk.correct(Overtaken(detector=ColourDetector()), Change(slide.id, slide.revision, "Bench 1"), [], "fast")
         assert desk.open(slide.id).slide.state == "approved"
 
 

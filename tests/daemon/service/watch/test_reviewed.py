@@ -49,8 +49,8 @@ class File:
             if outcome == "approved":
                 first, *others = client.review(slide.id).plan.suspects
                 corrections = [{"action": "take", "suspects": [first]}, {"action": "dismiss", "suspects": others}]
-                slide = client.correct(slide, "Ada", corrections).slide
-            return client.decide(slide, "Ada", outcome).plan
+                slide = client.correct(slide, "Bench 1", corrections).slide
+            return client.decide(slide, "Bench 1", outcome).plan
 
     def published(self, outcome):
         return wait_for(lambda: next((p for p in self.plans() if p.review and p.review.outcome == outcome), None))
@@ -121,7 +121,7 @@ def test_another_image_of_that_name_gets_its_own_plan_and_the_old_slide_is_close
     old, new = sorted(file.slides(), key=lambda slide: slide.arrived)
     assert (file.first[0].review, old.state, new.state) == (None, "replaced", "waiting")
     with Client(daemon.endpoint) as client, pytest.raises(BadRequest, match="another image"):
-        client.decide(old, "Ada", "reopened")
+        client.decide(old, "Bench 1", "reopened")
 
 
 def test_a_decision_is_written_though_the_scanner_has_cleared_the_file_and_its_answer_away(daemon):
