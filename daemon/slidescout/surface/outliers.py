@@ -57,15 +57,7 @@ def screen(measured: Measured, scanner: Scanner) -> Screened:
         is_decided = not plane.undecided and off_plane(above_um).sum() <= _MOST_OFF_PLANE_SHARE * usable.sum()
 
     level = is_decided & on_plane(above_um)
-    sites = measured.sites
-    off_surface = np.zeros(len(z_um), bool)
-    if is_decided:
-        terraces = sites.terrace.copy()
-        terraces[level] = find_terraces(sites.at(level), z_um[level])
-        sites = replace(sites, terrace=terraces)
-        roughness_um = np.zeros(len(z_um))
-        off_surface[level], roughness_um[level] = leave_one_out(sites.at(level), z_um[level])
-        sites = replace(sites, roughness_um=roughness_um)
+    sites, off_surface = _against_each_other(measured.sites, z_um, level)
     outliers: dict[OutlierCause, Mask] = {
         "beyond_z_travel": beyond_travel,
         "coverslip": is_decided & on_coverslip(above_um),
@@ -73,6 +65,19 @@ def screen(measured: Measured, scanner: Scanner) -> Screened:
         "off_surface": off_surface,
     }
     return Screened(sites, z_um, above_um, measured.is_venture, level & ~off_surface, outliers)
+
+
+def _against_each_other(sites: Sites, z_um: Floats, level: Mask) -> tuple[Sites, Mask]:
+    """From the heights that are `level` with the plane: the sites with terraces and roughness, and the outliers."""
+    off_surface = np.zeros(len(sites), bool)
+    if not level.any():
+        return sites, off_surface
+    terraces = sites.terrace.copy()
+    terraces[level] = find_terraces(sites.at(level), z_um[level])
+    stepped = replace(sites, terrace=terraces)
+    roughness_um = np.zeros(len(sites))
+    off_surface[level], roughness_um[level] = leave_one_out(stepped.at(level), z_um[level])
+    return replace(stepped, roughness_um=roughness_um), off_surface
 
 
 def off_plane(above_um: Floats) -> Mask:

@@ -50,9 +50,9 @@ def _sides_among(places_mm: Points, witnesses: Sites) -> Sides:
     is_contested = to_others_mm2.min(axis=1) < _CONTESTED_RATIO**2 * squared_mm2.min(axis=1)
 
     chance = np.zeros(len(places_mm))
-    higher = np.maximum(terrace, rival)
-    for number in np.unique(higher[is_contested]):
-        rows = is_contested & (higher == number)
+    in_question = np.maximum(terrace, rival)  # never the main terrace, which is what the others leave
+    for number in np.unique(in_question[is_contested]):
+        rows = is_contested & (in_question == number)
         nearest = np.argsort(squared_mm2[rows].min(axis=0))[:_MOST_HEIGHTS]
         on_it = _chance_on_terrace(places_mm[rows], witnesses.mm[nearest], witnesses.terrace[nearest] == number)
         chance[rows] = np.where(rival[rows] == number, on_it, 1 - on_it)

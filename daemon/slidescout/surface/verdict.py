@@ -73,7 +73,8 @@ def _at_odds(heights: Screened) -> Iterator[SurfaceReason]:
 
 
 def _beyond_travel(heights: Screened, tiles: PlaceHeights) -> Iterator[SurfaceReason]:
-    measured = np.count_nonzero(heights.outliers["beyond_z_travel"])
+    """A venture may have found dirt, which a tight z travel leaves outside."""
+    measured = np.count_nonzero(heights.outliers["beyond_z_travel"] & ~heights.is_venture)
     fitted = np.count_nonzero(tiles.beyond_travel)
     if measured or fitted:
         message = f"outside z_travel_um: {measured} of the heights, and {fitted} of the tiles, which stop at the limit"

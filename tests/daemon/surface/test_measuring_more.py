@@ -64,6 +64,15 @@ def test_ventures_that_hit_dirt_do_not_outvote_the_safe_points():
     assert np.array_equal(places_of(surface.rejected), dirty_um) and "may_be_on_coverslip" not in codes(surface)
 
 
+def test_a_venture_on_dirt_beyond_a_tight_z_travel_is_no_fault_of_the_travel(smudged):
+    heights = heights_at(points_of(smudged), tilted(points_of(smudged)))
+    asked_um = places_of(fit_surface(smudged, heights).measure_instead)
+    heights += heights_at(asked_um, tilted(asked_um) + COVERSLIP_UM)
+    surface = fit_surface(smudged, heights, z_travel_um=(900, 1200))
+    assert {point.cause for point in surface.rejected} == {"beyond_z_travel"}
+    assert "beyond_z_travel" not in codes(surface)
+
+
 def test_a_surface_that_rests_on_ventures_alone_is_reviewed():
     plan = plan_of({"tissue": SECTION * np.uint8(100)})
     surface, _ = measure_until_sure(plan, tilted)
