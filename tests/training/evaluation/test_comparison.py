@@ -42,5 +42,9 @@ def test_chance_differences_are_no_fault():
     assert not faults_of({"covered": 0.997, "pale_scanned_mm2": 49.5, "good_focus_points": 93, "cost_seconds": 360})
 
 
+def test_two_bad_focus_points_among_a_few_are_no_fault():
+    assert not faults_of({"focus_points": 10, "good_focus_points": 8})
+
+
 def test_rendered_slides_may_cost_more_time():
     assert not faults_of({"cost_seconds": 5000}, is_own=False)

@@ -9,6 +9,7 @@ from slidescout_training.evaluation.scoring import SlideScores
 _COVERED_SLACK = 0.005
 _PALE_SLACK = 0.02
 _FOCUS_SLACK = 0.03
+_FOCUS_SLACK_POINTS = 3
 _LEAST_PALE_MM2 = 5.0  # less is a few tiles
 _COST_SLACK = 0.25  # of the start's cost, on top of one review
 
@@ -20,7 +21,8 @@ def faults(start: Sequence[SlideScores], new: Sequence[SlideScores], is_own: boo
     found = _lost_tissue(before, after)
     bad_before = _bad_focus_share(before)
     bad_after = _bad_focus_share(after)
-    if bad_after > bad_before + _FOCUS_SLACK:
+    slack = max(_FOCUS_SLACK, _FOCUS_SLACK_POINTS / max(after.focus_points, 1))
+    if bad_after > bad_before + slack:
         found.append(f"{bad_after:.1%} of its focus points are bad, against {bad_before:.1%}")
     most_seconds = before.cost_seconds + _COST_SLACK * abs(before.cost_seconds) + REVIEW_SECONDS
     if is_own and not found and after.cost_seconds > most_seconds:
