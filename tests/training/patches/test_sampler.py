@@ -1,3 +1,4 @@
+import copy
 import csv
 import pickle
 import sys
@@ -100,6 +101,24 @@ def test_the_stream_depends_on_seed_epoch_and_rank_but_not_on_workers(wsi):
     assert stream(seed=0) == stream(workers=2, seed=0)
     assert len({*stream(), *stream(seed=1), *stream(epoch=1)}) == 72
     assert len({*stream(rank=0, world_size=2), *stream(rank=1, world_size=2)}) == 48
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_persistent_workers_follow_the_epoch(wsi, start):
+    sampler = PatchSampler([wsi], 8, epoch_size=4)
+    loader = DataLoader(sampler, 4, num_workers=1, persistent_workers=True, multiprocessing_context=start)
+    for epoch in range(2):
+        sampler.set_epoch(epoch)
+        (batch,) = loader
+        assert batch.x.tolist() == [patch.x for patch in sampler]
+
+
+def test_a_copy_has_its_own_epoch(wsi):
+    sampler = PatchSampler([wsi], 8)
+    sampler.set_epoch(3)
+    twin = copy.deepcopy(sampler)
+    sampler.set_epoch(4)
+    assert twin.epoch == 3
 
 
 PEAK = """

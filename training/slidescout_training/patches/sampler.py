@@ -16,6 +16,7 @@ from slidescout_training.patches.areas import Area
 from slidescout_training.patches.classes import Classes, ClassList
 from slidescout_training.patches.patch_masks import MaskPainter
 from slidescout_training.patches.scale import Scale
+from slidescout_training.patches.shared_epoch import SharedEpoch
 from slidescout_training.patches.sources import Source, SourceOpener, describe
 
 log = logging.getLogger(__name__)
@@ -110,7 +111,7 @@ class PatchSampler:
         self.off_centre = off_centre
         self.rank = int(os.environ.get("RANK", 0)) if rank is None else rank
         self.world_size = int(os.environ.get("WORLD_SIZE", 1)) if world_size is None else world_size
-        self.epoch = 0
+        self._epoch = SharedEpoch()
 
         class_list = None if classes is None else ClassList(classes)
         reader = AnnotationReader(Path(annotations) if annotations else None, qupath_origin)
@@ -129,8 +130,12 @@ class PatchSampler:
             _log_skipped(self.skipped)
         self._painters = [MaskPainter(source, self.classes) for source in self._sources if masks]
 
+    @property
+    def epoch(self) -> int:
+        return self._epoch.cell.value
+
     def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self._epoch.cell.value = epoch
 
     def __len__(self) -> int:
         return self.epoch_size
