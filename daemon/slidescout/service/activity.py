@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import threading
 from collections import Counter, deque
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from slidescout.data.plan import Plan
+from slidescout.data.review import Interface
 from slidescout.errors import printable
 from slidescout.wire.messages import Failure, LastError
 
@@ -19,11 +21,12 @@ _LATENCIES_KEPT = 1000
 _PERCENTILES = (50, 99)
 
 
-def origin_of(interface: str, request_id: str | None) -> str:
-    """How the log names a request. An id is often a case number, so only the start of its hash is shown."""
-    if request_id is None:
+def origin_of(interface: Interface, name: str | None) -> str:
+    """How the log names a request or a file. Either's name is often a case number, so its hash stands for it."""
+    if name is None:
         return interface
-    digest = hashlib.sha256(request_id.encode()).hexdigest()
+    content = os.fsencode(name) if interface == "folder" else name.encode()
+    digest = hashlib.sha256(content).hexdigest()
     return f"id {digest[:HASH_DIGITS]} {interface}"
 
 

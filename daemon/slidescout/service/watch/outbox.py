@@ -5,11 +5,10 @@ import errno
 import os
 from pathlib import Path
 
-from slidescout.errors import printable
 from slidescout.files.names import ERROR
 from slidescout.files.write import PARTIAL_PREFIX
 from slidescout.results import answers
-from slidescout.service.activity import Activity
+from slidescout.service.activity import Activity, origin_of
 from slidescout.service.watch.attempts import GRACE_SECONDS, Result, failed
 from slidescout.service.watch.backlog import Waiting
 from slidescout.service.watch.ledger import Ledger
@@ -51,11 +50,12 @@ class Outbox:
                 raise
             stuck = failed(_stuck(waiting.name, error), result.source, GRACE_SECONDS, may_clear=True)
             return self.deliver(waiting, stuck)
+        origin = origin_of("folder", waiting.name)
         if isinstance(result.outcome, Failure):
-            self._note_failure(waiting.name, result.outcome)
+            self._activity.note_failure(origin, result.outcome)
         else:
             for plan in result.outcome:
-                self._activity.note_plan("folder", plan, result.planning_seconds)
+                self._activity.note_plan(origin, plan, result.planning_seconds)
         return True
 
     def _report_meanwhile(self, waiting: Waiting, result: Result) -> None:
@@ -68,11 +68,7 @@ class Outbox:
                 answers.write(self._out, waiting.name, result.files)
         if is_news:
             waiting.reported = result.outcome.message
-            self._note_failure(waiting.name, result.outcome)
-
-    def _note_failure(self, name: str, failure: Failure) -> None:
-        # A file's name is often the case number, so the log has it only when someone must go and find the file.
-        self._activity.note_failure(f"folder {printable(name)}", failure)
+            self._activity.note_failure(origin_of("folder", waiting.name), result.outcome)
 
 
 def _stuck(name: str, error: OSError) -> Failure:

@@ -1,5 +1,6 @@
 """An answer that cannot be written costs only its own slide, and only until it can be."""
 
+import hashlib
 import resource
 
 import pytest
@@ -27,12 +28,16 @@ def watching(tmp_path_factory):
         yield running
 
 
+def logged(name):
+    return f"id {hashlib.sha256(name.encode()).hexdigest()[:12]} folder"
+
+
 @pytest.mark.parametrize("suffix", [".plan.json", ".error.json", ".mask.png"])
 def test_a_stuck_output_holds_up_no_other_slide(watching, suffix):
     name = f"stuck{len(suffix)}.png"
     (watching.out / (name + suffix)).mkdir()
     watching.put(name, 1)
-    wait_for(lambda: f"{name}: internal: no answer can be written" in watching.log())
+    wait_for(lambda: f"{logged(name)}: internal: no answer can be written" in watching.log())
     watching.put("other.png", len(suffix))
     watching.expect("other.png", len(suffix))
 
@@ -57,14 +62,14 @@ def test_an_output_that_is_held_for_a_moment_is_no_error(tmp_path):
         assert "Sharing violation" not in running.log()
 
 
-def test_the_status_does_not_name_a_stuck_file(watching):
+def test_neither_the_log_nor_the_status_names_a_stuck_file(watching):
     (watching.out / "H-2701.png.mask.png").mkdir()
     watching.put("H-2701.png", 1)
-    wait_for(lambda: "H-2701" in watching.log())
+    wait_for(lambda: logged("H-2701.png") in watching.log())
     with Client(watching.endpoint) as client:
         message = client.status().last_error.message
     assert "no answer can be written" in message
-    assert "H-2701" not in message
+    assert "H-2701" not in message + watching.log()
 
 
 def test_a_name_too_long_for_any_answer_is_logged(watching):
