@@ -141,6 +141,18 @@ def test_a_focus_point_on_the_label_is_refused_in_words(page, shown):
     assert "off the glass" in page.shows("#toast")
 
 
+def test_an_approval_that_follows_hard_on_a_refused_change_is_dropped(page, shown):
+    page.driver.execute_script("""
+        const profile = document.getElementById("profile");
+        profile.append(new Option("withdrawn", "withdrawn", true, true));
+        profile.dispatchEvent(new Event("change"));
+        document.getElementById("approve").click();
+    """)
+    page.shows("#toast", "no profile")
+    page.is_ready()
+    assert shown.now().slide.state == "waiting"
+
+
 def test_a_change_of_profile_can_be_undone(page, shown):
     page.click("#profile [value=everything]")
     assert shown.after(steps=1).profile == "everything"

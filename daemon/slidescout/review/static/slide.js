@@ -124,7 +124,7 @@ export class Slide {
       const opening = this.#opening;
       const { id, revision } = this.#view.slide;
       if (!this.#operator.name) await this.#operator.askWho();
-      if (!this.#operator.name) return this.#draw();
+      if (!this.#operator.name) return this.#abandon(opening);
       try {
         const view = await ask(`slides/${id}/${op}`, { ...body, revision, by: this.#operator.name });
         this.#listeners.onChange(view.slide);
@@ -133,25 +133,33 @@ export class Slide {
         this.#showChanged(view);
         if (!isUndecided(view.slide)) this.#listeners.onDecided(view.slide);
       } catch (refusal) {
-        await this.#refused(refusal, opening === this.#opening);
+        await this.#refused(refusal, opening);
       }
     });
   }
 
-  // What waits its turn is dropped if the slide is left meanwhile, or is changed by someone else.
+  // What waits its turn is dropped if the slide is left meanwhile, is changed by someone else, or a change fails.
   #inTurn(work) {
     if (!this.#view) return;
     const opening = this.#opening;
     this.#changes = this.#changes.then(() => opening === this.#opening && work()).catch(reportError);
   }
 
-  async #refused(refusal, isOnScreen) {
-    if (refusal.status === CONFLICT && isOnScreen) return this.#reload("Your change was not made. ");
+  async #refused(refusal, opening) {
+    if (refusal.status === CONFLICT && opening === this.#opening) return this.#reload("Your change was not made. ");
     const isUnsure = refusal.status === NO_REPLY;
     const advice = isUnsure ? " That may not have been saved: try it again." : "";
     toast(asSentence(refusal.message) + advice, { kind: "problem" });
-    if (isOnScreen) this.#draw(); // puts a dragged point back
+    this.#abandon(opening);
     if (refusal.status === NOT_LOGGED_IN) location.reload();
+  }
+
+  // An approval that waits behind a failed change was meant for a plan with that change.
+  #abandon(opening) {
+    if (opening !== this.#opening) return;
+    this.#opening += 1;
+    this.#allowTimeToLook();
+    this.#draw(); // puts a dragged point back
   }
 
   async #reload(preface) {
