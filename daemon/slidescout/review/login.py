@@ -11,11 +11,12 @@ from flask import Flask, session
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from slidescout.files.write import write_whole
+from slidescout.files.write import rewrite_whole
 from slidescout.review.operators import read_operators
 
 _KEY_FILE = "session.key"
 _KEY_BYTES = 32
+_OWNER_ONLY = 0o600
 _LOGIN_LASTS = timedelta(hours=12)
 _PAUSE_AFTER_FAILURE_SECONDS = 1.0
 
@@ -60,8 +61,9 @@ class Login:
 def _key_in(folder: Path) -> bytes:
     """It is kept, so that a restart logs nobody out."""
     path = folder / _KEY_FILE
-    if not path.exists():
-        write_whole(path, secrets.token_bytes(_KEY_BYTES))
+    path.touch(_OWNER_ONLY)  # whoever reads it can forge a login
+    if not path.read_bytes():
+        rewrite_whole(path, secrets.token_bytes(_KEY_BYTES))
     return path.read_bytes()
 
 

@@ -84,3 +84,8 @@ def test_the_file_holds_no_password_and_is_its_owners_alone(daemon, folder):
 def test_a_short_password_is_refused(folder):
     with pytest.raises(BadRequest, match="at least 8"):
         set_password(folder / "other.json", "Bench 1", "horse")
+
+
+def test_the_key_that_signs_the_logins_is_its_owners_alone(daemon):
+    (key,) = daemon.out.glob("*/session.key")
+    assert key.stat().st_mode & 0o077 == 0
