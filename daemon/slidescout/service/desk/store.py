@@ -79,8 +79,12 @@ class Store:
         return self._unpacked(slide.id, slide.arrived)
 
     def add(self, slide: KeptSlide, work: Work, packed: bytes) -> None:
-        self.shelf.write_archive(slide.id, packed)
+        """It takes the place of any slide of its id, unless someone has worked on that."""
         with self._writing:
+            earlier = self.get(slide.id)
+            if earlier and earlier.changed_by:
+                return
+            self.shelf.write_archive(slide.id, packed)
             self._write(slide, work)
             self.prune()
 
@@ -111,14 +115,14 @@ class Store:
                 self._unpublished.discard(slide.id)
 
     def prune(self) -> None:
-        """Remove what is too old. Then make room, at the cost of a waiting slide only if there is no other."""
+        """Remove what is too old. Then make room, at the cost of an unfinished slide only if there is no other."""
         with self._writing:
             oldest_kept = self._oldest_kept()
             for slide in self.slides():
                 if slide.arrived < oldest_kept:
                     self._remove(slide)
             while self._is_overfull():
-                self._remove(min(self.slides(), key=_worth_keeping))
+                self._remove(min(self.slides(), key=self._worth_keeping))
 
     def _oldest_kept(self) -> datetime:
         return datetime.now(UTC) - timedelta(days=self._settings.keep_days)
@@ -126,6 +130,9 @@ class Store:
     def _is_overfull(self) -> bool:
         size_gb = sum(self._sizes_bytes.values()) / _BYTES_PER_GB
         return len(self._slides) > self._settings.keep_slides or size_gb > self._settings.keep_gb
+
+    def _worth_keeping(self, slide: KeptSlide) -> tuple[bool, bool, bool, datetime]:
+        return slide.id in self._unpublished, slide.state == "waiting", slide.decision is not None, slide.arrived
 
     def _load(self) -> None:
         self.shelf.remove_partial_files()
@@ -197,17 +204,16 @@ def check_revision(slide: KeptSlide | None, revision: int) -> None:
         raise Conflict("the slide has changed since that revision, so nothing was done: look at it again")
 
 
-def _worth_keeping(slide: KeptSlide) -> tuple[bool, bool, datetime]:
-    return slide.state == "waiting", slide.decision is not None, slide.arrived
-
-
 def _claim(shelf: Shelf) -> sqlite3.Connection:
     """Keeps a second daemon out until it is closed. SQLite's lock ends with the process, on every system."""
-    shelf.make()
+    refusal = f"cannot keep slides in {shelf.folder} (review.folder)"
     try:
+        shelf.make()
         claim = sqlite3.connect(shelf.folder / _LOCK_FILE, timeout=1)
         claim.execute("BEGIN EXCLUSIVE")
+    except OSError as error:
+        raise BadSettings(f"{refusal}: {error.strerror}") from None
     except sqlite3.Error as error:
         cause = "another daemon is using it" if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else error
-        raise BadSettings(f"cannot keep slides in {shelf.folder} (review.folder): {cause}") from None
+        raise BadSettings(f"{refusal}: {cause}") from None
     return claim

@@ -148,3 +148,36 @@ def test_a_stuck_disk_holds_up_no_plan_and_loses_no_slide_that_needs_a_person(tm
         threading.Timer(0.1, is_free.set).start()
         desk.intake.keep_later(arrival(9))
     assert "9" in names(desk) and "3" not in names(desk)
+
+
+def test_a_decision_that_is_not_yet_in_its_plan_file_does_not_make_room(tmp_path):
+    with desk_in(tmp_path, keep_slides=2) as desk:
+        desk.intake.keep(arrival(0)._replace(interface="folder"))
+        (slide,) = desk.store.slides()
+        desk.decide(Change(slide.id, slide.revision, "Bench 1"), "approved")
+        desk.intake.keep(arrival(1))
+        desk.intake.keep(arrival(2))
+        assert names(desk) == ["0", "2"]
+
+
+def test_a_decision_that_is_made_while_its_slide_is_being_renewed_stands(tmp_path, monkeypatch):
+    first = arrival(0)._replace(interface="folder")
+    renewed = Planner(Config(scanner={"field_um": (500, 500)}), ColourDetector()).analyse(preview(0), OPTIONS)
+    with desk_in(tmp_path) as desk:
+        desk.intake.keep(first)
+        (slide,) = desk.store.slides()
+        pack = intake.archive.pack
+
+        def overtaken(*arguments):
+            desk.decide(Change(slide.id, slide.revision, "Bench 1"), "approved")
+            return pack(*arguments)
+
+        monkeypatch.setattr(intake.archive, "pack", overtaken)
+        desk.intake.keep(first._replace(analyses=[renewed]))
+        assert desk.open(slide.id).slide.state == "approved"
+
+
+def test_a_folder_that_cannot_be_made_is_refused_with_its_setting(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(BadSettings, match=r"review\.folder"):
+        desk_in(tmp_path / "file/kept")
