@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from slidescout.data.corrections import AnyCorrection, Correction, MaskCorrection, SuspectCorrection
+from slidescout.data.geojson import corrections_from, is_geojson
 from slidescout.data.record import Record
 from slidescout.limits import MAX_CORRECTIONS, MAX_POLYGON_POINTS, MAX_UM_PER_PX, MIN_UM_PER_PX
 
@@ -27,8 +28,6 @@ class PlanOptions(Record):
     @model_validator(mode="before")
     @classmethod
     def _accept_geojson(cls, data: Any) -> Any:
-        from slidescout.data.geojson import corrections_from, is_geojson
-
         if isinstance(data, dict) and is_geojson(data.get("corrections")):
             return {**data, "corrections": corrections_from(data["corrections"])}
         return data

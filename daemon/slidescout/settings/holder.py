@@ -57,8 +57,9 @@ class Holder(Record):
     def misfit(self, size: Size) -> str | None:
         """Why the slots do not suit a preview of this size, if they do not."""
         width, height = size
-        if self.image_size not in (None, size):
-            return "the holder's slots are for {} x {} pixels, not {} x {}".format(*self.image_size or (), *size)
+        if self.image_size and self.image_size != size:
+            own_width, own_height = self.image_size
+            return f"the holder's slots are for {own_width} x {own_height} pixels, not {width} x {height}"
         for slot in self.slots:
             if slot.box.x1 > width or slot.box.y1 > height:
                 return f"slot {slot.name} reaches outside a preview of {width} x {height} pixels"
