@@ -20,7 +20,7 @@ from slidescout.detection.found import Detection
 from slidescout.detection.loading import load_detector
 from slidescout.errors import BadRequest
 from slidescout.files.pixels import to_rgb8
-from slidescout.imaging import Array, Grey, Rgb, Size, pieces_of, rescale_labels, size_of
+from slidescout.imaging import Array, Grey, Mask, Rgb, Size, pieces_of, rescale_labels, size_of
 from slidescout.imaging.boxes import PixelBox
 from slidescout.planning.blank import choose_blank
 from slidescout.planning.context import PlanContext
@@ -28,6 +28,7 @@ from slidescout.planning.corrections import Corrected, draw_corrections
 from slidescout.planning.doubts import find_doubts
 from slidescout.planning.estimate import estimate
 from slidescout.planning.focus import choose_focus
+from slidescout.planning.grid import Grid
 from slidescout.planning.masks import cut_masks
 from slidescout.planning.operator_focus import FocusGround, correct_focus, worth_focusing_on
 from slidescout.planning.regions import describe_regions
@@ -38,6 +39,7 @@ from slidescout.planning.stage_limits import out_of_reach
 from slidescout.planning.suspect_records import describe_suspects
 from slidescout.planning.suspects import weigh_suspects
 from slidescout.planning.tiles import lay_tiles
+from slidescout.planning.unseen import Unseen
 from slidescout.planning.verdict import judge
 from slidescout.settings.config import Config
 from slidescout.settings.holder import Slot
@@ -57,6 +59,7 @@ class Sighting:
     frame: Frame
     image_digest: str
     model_sha256: str
+    unseen: Unseen | None = None
 
     @property
     def box(self) -> PixelBox:
@@ -74,6 +77,8 @@ class Analysis:
     plan: Plan
     sighting: Sighting
     corrected: Corrected | None
+    scan: tuple[Mask, Grid] | None = None
+    """The cells that the tiles were laid over, and their grid. A plan that was read back has none."""
 
     @property
     def detection(self) -> Detection:
@@ -202,7 +207,10 @@ class Planner:
         specimens = classify(masks, pieces)
         suspicions = weigh_suspects(masks, pieces, profile)
         scan, left_out = choose_scan_area(masks, pieces, specimens, suspicions, profile)
-        suspects = describe_suspects(suspicions, scan, masks)
+        if sighting.unseen:
+            scan, suspects = sighting.unseen.settle(suspicions, scan, masks)
+        else:
+            suspects = describe_suspects(suspicions, scan, masks)
 
         tiles = lay_tiles(scan, profile.margin_um, masks, context)
         unreached = out_of_reach(scan, tiles.centres_um, masks.grid, scanner)
@@ -245,7 +253,7 @@ class Planner:
             estimate=estimate(tiles, focus, scanner),
             hashes=self._hashes(sighting, options, wants_barcode),
         )
-        return Analysis(plan, sighting, corrected)
+        return Analysis(plan, sighting, corrected, (scan, masks.grid))
 
     def _hashes(self, sighting: Sighting, options: PlanOptions, wants_barcode: bool) -> Hashes:
         choices = (self.config.profile(options.profile), sighting.frame.um_per_px, options.corrections, wants_barcode)

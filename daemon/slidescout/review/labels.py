@@ -9,7 +9,6 @@ So the model's own findings stay unconfirmed, and only these become labels:
 import cv2
 import numpy as np
 
-from slidescout.calibration.pixel_map import PixelMap
 from slidescout.data.artifacts import Artifact
 from slidescout.data.corrections import AnyCorrection, SuspectCorrection
 from slidescout.data.plan import Plan
@@ -77,7 +76,7 @@ def _visibly_added(unlabelled: Unlabelled, corrections: list[AnyCorrection], add
 
 def _focus_spots(unlabelled: Unlabelled, plan: Plan) -> Mask:
     spots = np.zeros(unlabelled.hidden.shape, np.uint8)
-    cell_map = PixelMap.of(plan).after(unlabelled.cells_to_px())
+    cell_map = unlabelled.cell_map()
     points_um = [(point.x_um, point.y_um) for region in plan.regions for point in region.focus_points]
     for cell in cell_map.to_px(np.reshape(points_um, (-1, 2))).round().astype(int).tolist():
         cv2.circle(spots, cell, round(_FOCUS_SPOT_UM / CELL_UM), 1, cv2.FILLED)

@@ -15,7 +15,6 @@ from slidescout.imaging.boxes import PixelBox
 from slidescout.planner import Analysis
 from slidescout.review.wording import OTHER_LISTED, OTHER_SCANNED, WORDS, Words
 from slidescout.service.desk.desk import Desk, Opened
-from slidescout.service.desk.hiding import Unlabelled
 from slidescout.service.desk.work import obstacle_to_approval
 from slidescout.settings.config import Config
 
@@ -35,7 +34,7 @@ def view_of(desk: Desk, opened: Opened, config: Config) -> Json:
     hidden = unlabelled.hidden
     plan = analysis.plan
     canvas = _Canvas(PixelMap.of(plan), analysis.box)
-    suspects = _visible_suspects(plan, unlabelled)
+    suspects = unlabelled.visible_suspects(plan)
     steps = opened.work.steps
     return {
         "slide": opened.slide,
@@ -103,23 +102,6 @@ def _layers(analysis: Analysis, hidden: Mask, canvas: _Canvas) -> Json:
         "blank_fields": canvas.to_px([(field.x_um, field.y_um) for field in plan.compensation]),
         "focus_points": [{"um": um, "px": px} for um, px in zip(points_um, canvas.to_px(points_um), strict=True)],
     }
-
-
-def _visible_suspects(plan: Plan, unlabelled: Unlabelled) -> list[Suspect]:
-    """Nobody can judge one that lies under the hidden part, and its outline may be a letter's."""
-    hidden = unlabelled.hidden
-    secret = unlabelled.secret_glass()
-    cell_map = PixelMap.of(plan).after(unlabelled.cells_to_px())
-    last_cell = np.subtract(size_of(hidden), 1)
-    visible = []
-    for suspect in plan.suspects:
-        corners_um = np.concatenate([suspect.outline_um, *suspect.holes_um])
-        columns, rows = cell_map.to_px(corners_um).round().astype(int).clip(0, last_cell).T
-        middle = round(rows.mean()), round(columns.mean())
-        is_out_of_sight = hidden[middle] and hidden[rows, columns].all()
-        if not (is_out_of_sight or secret[rows, columns].any()):
-            visible.append(suspect)
-    return visible
 
 
 def _findings(plan: Plan, suspects: list[Suspect], first_codes: list[str], canvas: _Canvas) -> list[Json]:

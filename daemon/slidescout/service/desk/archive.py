@@ -19,8 +19,9 @@ from slidescout.detection.info import Thresholds
 from slidescout.detection.slide import FoundSlide
 from slidescout.files.encode import encode_jpeg
 from slidescout.imaging import Array, Size, rescale, size_of
-from slidescout.planner import Analysis, Sighting
-from slidescout.service.desk.hiding import Unlabelled, without_label
+from slidescout.planner import Sighting
+from slidescout.planning.unseen import Unseen
+from slidescout.service.desk.hiding import Unlabelled
 from slidescout.settings.holder import Slot
 
 _PICTURE = "picture.jpg"
@@ -28,6 +29,7 @@ _PLAN = "plan.json"
 _FACTS = "facts.json"
 _SCORES = "scores/"
 _SLIDE = "slide/"
+_UNSEEN = "unseen/"
 _JPEG_QUALITY = 93  # a technician looks for faint tissue in it, and a model may be trained on it
 _QUICKEST = 1
 
@@ -47,14 +49,12 @@ class _Facts(Record):
     slide: dict[str, Any]
 
 
-def pack(analysis: Analysis) -> bytes:
-    """The plan must hold no barcode. The label is hidden here."""
-    unlabelled = without_label(analysis.sighting)
+def pack(unlabelled: Unlabelled, plan: Plan) -> bytes:
     buffer = io.BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=_QUICKEST) as archive:
         archive.writestr(_PICTURE, encode_jpeg(unlabelled.sighting.rgb, _JPEG_QUALITY), ZIP_STORED)
-        archive.writestr(_PLAN, analysis.plan.to_json())
-        archive.writestr(_FACTS, _facts_of(analysis.sighting).model_dump_json())
+        archive.writestr(_PLAN, plan.to_json())
+        archive.writestr(_FACTS, _facts_of(unlabelled.sighting).model_dump_json())
         for name, array in _arrays_of(unlabelled).items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array)
@@ -91,6 +91,7 @@ def unpack(path: Path) -> Unlabelled:
         faults=facts.faults,
         thresholds=facts.thresholds,
     )
+    unseen = _under(_UNSEEN, arrays)
     sighting = Sighting(
         rgb=rgb,
         detection=detection,
@@ -100,6 +101,7 @@ def unpack(path: Path) -> Unlabelled:
         frame=Frame(plan.frame, PixelMap.of(plan), facts.um_per_px, facts.error_um, facts.frame_notes),
         image_digest=plan.hashes.image,
         model_sha256=plan.hashes.model,
+        unseen=Unseen(**unseen) if unseen else None,
     )
     return Unlabelled(sighting, arrays["hidden"])
 
@@ -133,6 +135,8 @@ def _arrays_of(unlabelled: Unlabelled) -> dict[str, Array]:
     }
     arrays |= {_SCORES + name: plane for name, plane in detection.scores.items()}
     arrays |= {_SLIDE + name: value for name, value in _values_of(detection.slide).items() if value.ndim}
+    if unseen := unlabelled.sighting.unseen:
+        arrays |= {_UNSEEN + name: cells for name, cells in unseen._asdict().items()}
     return arrays
 
 

@@ -66,7 +66,10 @@ class Desk:
         opened = self._open_undecided(change)
         if len(opened.work.steps) >= MAX_CORRECTIONS:
             raise BadRequest(f"a slide may have {MAX_CORRECTIONS:,} changes")
-        corrections = confined(corrections, self.store.unlabelled(opened.slide))
+        unlabelled = self.store.unlabelled(opened.slide)
+        if unlabelled.hidden.all():
+            raise BadRequest("none of this slide's picture is kept, so it can be decided on, but not corrected")
+        corrections = confined(corrections, unlabelled)
         step = Step(by=change.by, at=datetime.now(UTC), corrections=corrections, profile=profile)
         work = self._with_steps(planner, opened, [*opened.work.steps, step])
         earlier_refusals = _refusals(opened.work.draft)

@@ -3,7 +3,6 @@
 import os
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from slidescout.errors import Busy, printable
 from slidescout.planner import Analysis
 from slidescout.service.activity import Activity, log
 from slidescout.service.desk import archive
+from slidescout.service.desk.hiding import without_label
 from slidescout.service.desk.shelf import ID_DIGITS
 from slidescout.service.desk.store import NotKept, Store
 from slidescout.service.desk.work import Work, needs_a_person
@@ -155,7 +155,8 @@ class Intake:
                     self._store.set_replaced(slide.id, is_replaced)
 
     def _add(self, arrival: Arrival, analysis: Analysis) -> None:
-        plan = analysis.plan.model_copy(update={"barcode": None, "source": arrival.source})
+        unlabelled = without_label(analysis)
+        plan = unlabelled.untraced(analysis.plan).model_copy(update={"source": arrival.source})
         file_name = arrival.name if arrival.interface == "folder" else None
         work = Work(
             first_options=PlanOptions(**{key: getattr(arrival.options, key) for key in PlanOptions.model_fields}),
@@ -176,4 +177,4 @@ class Intake:
             verdict=plan.verdict,
             reasons=codes,
         )
-        self._store.add(slide, work, archive.pack(replace(analysis, plan=plan)))
+        self._store.add(slide, work, archive.pack(unlabelled, plan))
