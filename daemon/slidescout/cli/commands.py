@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
+from slidescout.cli.audit import audit
 from slidescout.cli.calibration import calibrate, drift, marks, target
 from slidescout.cli.options import ConfigFile, Exports
 from slidescout.cli.review import approved, open_page, operator
@@ -86,6 +87,7 @@ def plan(
 
 app.command()(surface)
 app.command()(scan)
+app.command()(audit)
 
 
 @app.command()

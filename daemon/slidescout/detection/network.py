@@ -28,12 +28,12 @@ class Model(Protocol):
 class Network:
     """A model in an ONNX file. Threads may share it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int | None = None) -> None:
         data = path.read_bytes()
         self.sha256 = hashlib.sha256(data).hexdigest()
         onnxruntime.disable_telemetry_events()  # ORT_DISABLE_TELEMETRY does not govern Windows
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(_MOST_THREADS, os.cpu_count() or 1)
+        options.intra_op_num_threads = threads or min(_MOST_THREADS, os.cpu_count() or 1)
         options.log_severity_level = 4
         # Threads spin just long enough to bridge two layers. For longer they burn 35 ms after each run,
         # and halve the speed whenever they share a core.

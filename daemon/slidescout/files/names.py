@@ -33,6 +33,11 @@ def is_slide(name: str) -> bool:
     return name.lower().endswith(SLIDE_SUFFIXES) and not name.startswith(".")
 
 
+def may_be_slide(name: str) -> bool:
+    """Several makers' files end as any TIFF file does."""
+    return is_slide(name) or (is_image(name) and name.lower().endswith((".tif", ".tiff")))
+
+
 def is_image(name: str) -> bool:
     """An image by its name, but not a hidden file, as copies in progress are, nor a mask or overlay."""
     lower = name.lower()

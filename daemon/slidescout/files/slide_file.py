@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 from tifffile import TiffFile, TiffPage
@@ -33,7 +33,7 @@ def is_slide_file(path: str | os.PathLike[str]) -> bool:
     if path.suffix.lower() in OTHER_SLIDE_SUFFIXES:
         return True
     with path.open("rb") as file:
-        if not _is_tiff(file):
+        if not tiff.has_signature(file):
             return False
         try:
             return path.suffix.lower() in TIFF_SLIDE_SUFFIXES or tiff.holds_whole_slide(file)
@@ -81,16 +81,10 @@ def macro_of(slide: "OpenSlide", path: Path) -> Rgb:
     return to_rgb8(np.asarray(slide.associated_images["macro"]))
 
 
-def _is_tiff(file: BinaryIO) -> bool:
-    start = file.read(len(tiff.SIGNATURES[0]))
-    file.seek(0)
-    return start in tiff.SIGNATURES
-
-
 def _macro_in_tiff(path: Path) -> Rgb:
     """OpenSlide sees only the pyramid in a TIFF file of no maker that it knows, such as OME-TIFF."""
     with path.open("rb") as file:
-        if not _is_tiff(file):
+        if not tiff.has_signature(file):
             raise no_macro()
         with tiff.opened(file) as content:
             page = _macro_page(content)

@@ -40,6 +40,12 @@ def read_samples(data: bytes) -> Array:
     return samples
 
 
+def has_signature(file: BinaryIO) -> bool:
+    start = file.read(len(SIGNATURES[0]))
+    file.seek(0)
+    return start in SIGNATURES
+
+
 def holds_whole_slide(file: BinaryIO) -> bool:
     """Reads only the headers, so a file of gigabytes is known at once."""
     with opened(file) as tiff:

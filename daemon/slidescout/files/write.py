@@ -1,32 +1,47 @@
 """Write files whole or not at all."""
 
+import io
 import os
 import secrets
 import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, TextIO
 
 PARTIAL_PREFIX = ".slidescout-partial-"
 
 
 def write_whole(path: Path, data: bytes) -> None:
     """A reader sees the old file or the new one, never a part, even after a power cut."""
-    _replace(path, data, keep_access=False)
+    with _replacing(path, keep_access=False) as stream:
+        stream.write(data)
 
 
 def rewrite_whole(path: Path, data: bytes) -> None:
     """As `write_whole`, for a user's own file: a link to it stays a link, and who may read it does not change."""
-    _replace(path.resolve(), data, keep_access=path.exists())
+    with _replacing(path.resolve(), keep_access=path.exists()) as stream:
+        stream.write(data)
 
 
-def _replace(path: Path, data: bytes, keep_access: bool) -> None:
+@contextmanager
+def writing_text(path: Path) -> Iterator[TextIO]:
+    """As `write_whole`, for UTF-8 text that is too long to hold in memory."""
+    with _replacing(path, keep_access=False) as stream:
+        text = io.TextIOWrapper(stream, "utf-8", newline="")
+        yield text
+        text.detach()
+
+
+@contextmanager
+def _replacing(path: Path, keep_access: bool) -> Iterator[BinaryIO]:
     partial = path.with_name(PARTIAL_PREFIX + secrets.token_hex(8))
     try:
         with partial.open("xb") as stream:
             if keep_access:
                 _copy_access(path, partial)
-            stream.write(data)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)
