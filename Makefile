@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The release that the shipped model was trained with.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo review test check-real browser
+.PHONY: demo review test check-real system-packages
 
 demo: $(VENV)/daemon-installed
 	$(BIN)/slidescout-sim demo --out out/demo
@@ -12,7 +12,7 @@ demo: $(VENV)/daemon-installed
 review: $(VENV)/review-installed
 	$(BIN)/slidescout-sim review --out out/review
 
-test: browser $(VENV)/all-installed
+test: $(VENV)/all-installed system-packages
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -20,15 +20,11 @@ test: browser $(VENV)/all-installed
 	$(BIN)/pytest -q --ignore tests/real
 
 # Needs the real images: see docs/model-card.md.
-check-real: browser $(VENV)/all-installed
+check-real: $(VENV)/all-installed system-packages
 	$(BIN)/pytest -q tests/real
 
-# pip cannot install these. tests/browser.py looks for the same names.
-browser:
-	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null \
-		&& command -v chromedriver >/dev/null \
-		|| { echo "The review page's tests need Chromium and chromedriver on PATH."; \
-		     echo "On Debian: apt-get install chromium chromium-driver"; exit 1; }
+system-packages:
+	@bash .ci/system-packages
 
 $(VENV)/daemon-installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
