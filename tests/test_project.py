@@ -32,6 +32,15 @@ def spy(event, arguments):
 importlib.import_module(sys.argv[1])
 """
 
+WITHOUT_SHAPELY = """
+import sys
+sys.modules["shapely"] = None
+try:
+    from slidescout_training import PatchSampler
+except ImportError as error:
+    print(error.__notes__)
+"""
+
 
 @pytest.mark.parametrize(
     "module", ["slidescout.detection.network", "slidescout_sim.run", "slidescout_training.export.to_onnx"]
@@ -43,6 +52,10 @@ def test_telemetry_is_off_before_onnxruntime_is_imported(module):
 def test_training_without_its_extra_says_what_to_install():
     code = "import sys; sys.modules['torch'] = None; from slidescout_training.cli import app; app(['fit'])"
     assert "[train]" in run(sys.executable, "-c", code, check=False).stderr
+
+
+def test_importing_the_sampler_without_its_extra_says_what_to_install():
+    assert "slidescout[train]" in run(sys.executable, "-c", WITHOUT_SHAPELY).stdout
 
 
 def test_the_docs_yaml_loads(tmp_path):

@@ -1,6 +1,16 @@
 """The errors that users can meet. Each `code` is stable, and travels on the wire."""
 
-__all__ = ["BadImage", "BadRequest", "BadSettings", "Busy", "NoReply", "SlideScoutError", "TooLarge", "printable"]
+__all__ = [
+    "BadImage",
+    "BadRequest",
+    "BadSettings",
+    "Busy",
+    "NoReply",
+    "SlideScoutError",
+    "TooLarge",
+    "missing_extra",
+    "printable",
+]
 
 
 class SlideScoutError(Exception):

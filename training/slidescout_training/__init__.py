@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import slidescout  # noqa: F401 - turns onnxruntime's telemetry off before anything here imports it
+from slidescout.errors import missing_extra  # this import also turns onnxruntime's telemetry off
 
 if TYPE_CHECKING:
     from slidescout_training.data.annotation import read_annotation
@@ -25,4 +25,9 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the command can say what to install when the `train` extra is missing."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"slidescout_training.{_HOMES[name]}"), name)
+    try:
+        home = import_module(f"slidescout_training.{_HOMES[name]}")
+    except ModuleNotFoundError as error:
+        error.add_note(str(missing_extra(name, "train")))
+        raise
+    return getattr(home, name)

@@ -5,15 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from slidescout.errors import SlideScoutError
+from slidescout.errors import missing_extra
 
 Scale = Annotated[float | None, Option(min=0.5, max=1000, help="The scale, where no manifest gives it.")]
 Seed = Annotated[int, Option(min=0)]
 
-_EXTRA = ("torch", "onnx", "tifffile", "imagecodecs", "psdtags", "perlin_noise", "openslide", "shapely", "matplotlib")
+_EXTRA = ("torch", "onnx", "psdtags", "perlin_noise", "openslide", "shapely", "matplotlib")
 
 
 def need_extra() -> None:
-    if missing := [name for name in _EXTRA if not importlib.util.find_spec(name)]:
-        remedy = "in SlideScout's checkout, run pip install '.[train]'"
-        raise SlideScoutError(f"training needs the 'train' extra ({missing[0]} is missing): {remedy}")
+    if not all(importlib.util.find_spec(name) for name in _EXTRA):
+        raise missing_extra("training", "train")
