@@ -42,6 +42,8 @@ def approved(
     print(
         f"{printable(out)}: {fates['written']} written, {fates['unchanged']} unchanged, {fates['withdrawn']} withdrawn"
     )
+    if fates["repeated"]:
+        print(f"{fates['repeated']} left out: the same pictures were approved again later")
     if fates["hidden"]:
         print(f"{fates['hidden']} left out: their labels could not be placed, so their glass was not kept")
     if fates["unreadable"]:

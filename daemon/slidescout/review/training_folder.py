@@ -18,7 +18,7 @@ from slidescout.service.desk import archive
 from slidescout.service.desk.shelf import UNREADABLE, Shelf
 from slidescout.service.desk.work import Work
 
-Fate = Literal["written", "unchanged", "withdrawn", "hidden", "unreadable", "not_approved"]
+Fate = Literal["written", "unchanged", "withdrawn", "repeated", "hidden", "unreadable", "not_approved"]
 Row = dict[str, str]
 
 
@@ -32,21 +32,21 @@ class TrainingFolder:
             raise BadSettings(f"{folder} has files and no {MANIFEST}, so a new one would hide them: use another folder")
         rows = read_table(manifest, ("file",)).values() if manifest.exists() else []
         self._rows: dict[str, Row] = {row["file"]: row for row in rows}
+        self._fates: dict[str, Fate] = {}
 
     def gather(self, shelf: Shelf, slide_ids: set[str], advance: Callable[[], None]) -> Counter[Fate]:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._write_manifest()
-        fates: Counter[Fate] = Counter()
         try:
             for slide_id in sorted(slide_ids):
-                fates[self._update(shelf, slide_id)] += 1
+                file_name = f"{slide_id}.png"
+                self._fates[file_name] = self._update(shelf, slide_id, file_name)
                 advance()
         finally:
             self._write_manifest()
-        return fates
+        return Counter(self._fates.values())
 
-    def _update(self, shelf: Shelf, slide_id: str) -> Fate:
-        file_name = f"{slide_id}.png"
+    def _update(self, shelf: Shelf, slide_id: str, file_name: str) -> Fate:
         try:
             if shelf.read_slide(slide_id).decision is None:
                 return "not_approved"
@@ -63,9 +63,17 @@ class TrainingFolder:
         earlier = self._rows.get(file_name, {})
         if earlier.get("approved_at") == approved_at and (self._folder / file_name).exists():
             return "unchanged"  # someone may have painted its masks since
+        # A preview that came twice is two slides, and training refuses two files of one picture.
+        picture = f"{work.draft.hashes.image} {work.draft.slot or ''}".strip()
+        twins = [name for name, row in self._rows.items() if row.get("picture") == picture and name != file_name]
+        if any(self._rows[twin].get("approved_at", "") > approved_at for twin in twins):
+            return "repeated"
         unlabelled = archive.unpack(archive_path)
         if not can_teach(unlabelled):
             return "hidden"
+        for twin in twins:
+            self._withdraw(twin)
+            self._fates[twin] = "repeated"
         labelled = labels_of(unlabelled, work.options().corrections, work.draft)
         labelled.save(self._folder / file_name)
         row = {
@@ -74,7 +82,7 @@ class TrainingFolder:
             "category": work.draft.specimen,
             "um_per_px": f"{labelled.um_per_px:.6g}",
         }
-        self._rows[file_name] = row | earlier | {"approved_at": approved_at}
+        self._rows[file_name] = row | earlier | {"picture": picture, "approved_at": approved_at}
         return "written"
 
     def _withdraw(self, file_name: str) -> Fate:

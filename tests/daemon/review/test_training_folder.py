@@ -128,3 +128,11 @@ def test_a_folder_of_annotations_with_no_manifest_is_left_alone(tmp_path):
     (tmp_path / "mine.tif").touch()
     with pytest.raises(BadSettings, match="another folder"):
         TrainingFolder(tmp_path)
+
+
+@pytest.mark.parametrize("fields_um", [(500, 600), (600, 500)])
+def test_a_picture_that_was_approved_twice_is_written_once_as_it_last_was(desk, tmp_path, fields_um):
+    planners = [Planner(Config(scanner={"field_um": (side, side)}), ColourDetector()) for side in fields_um]
+    _, last = (decided(desk, preview(0), planner=planner) for planner in planners)
+    assert gather(desk, tmp_path / "data") == {"written": 1, "repeated": 1}
+    assert [entry.file.stem for entry in find_entries(tmp_path / "data")] == [last.slide.id]
