@@ -135,6 +135,11 @@ class Plan(Record):
     def is_empty_slot(self) -> bool:
         return ReasonCode.EMPTY_SLOT.is_among(self.reasons)
 
+    @property
+    def is_held_back(self) -> bool:
+        """Whether a person's last word on it is anything but an approval."""
+        return self.review is not None and self.review.outcome != "approved"
+
     def to_json(self) -> bytes:
         return self.model_dump_json().encode()
 

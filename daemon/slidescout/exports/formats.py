@@ -34,6 +34,8 @@ def export(plan: Plan, name: ExportFormat | str, config: Config, surface: Surfac
     """
     if name not in list(ExportFormat):
         raise BadRequest(f"there is no export {name!r}; the exports are {', '.join(ExportFormat)}")
+    if plan.is_held_back:  # an export has no place to say so
+        raise BadRequest("this plan is not to be scanned, by its review: approve it first")
     if name == ExportFormat.QUPATH:
         return {qupath.SUFFIX: qupath.encode(plan)}
     if plan.frame != "stage":

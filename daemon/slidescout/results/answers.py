@@ -34,8 +34,7 @@ def picture(analysis: Analysis, kind: str) -> bytes:
 def plan_files(analysis: Analysis, formats: Iterable[ExportFormat], config: Config, source: Source | None) -> Files:
     """One slide's files. The plan comes last: once it is there, so is the rest."""
     files = {MASK: picture(analysis, "mask"), OVERLAY: picture(analysis, "overlay")}
-    review = analysis.plan.review
-    if review is None or review.outcome == "approved":  # an export has no place to say that it must not be scanned
+    if not analysis.plan.is_held_back:
         for name in formats:
             files |= exports.export(analysis.plan, name, config)
     files[PLAN] = analysis.plan.model_copy(update={"source": source}).to_json()

@@ -8,6 +8,7 @@ import useq
 
 from helpers import blanks_of, discs, plan_of, points_of, tiles_of
 from slidescout import Config
+from slidescout.data import Decision
 from slidescout.data.export_formats import ExportFormat
 from slidescout.errors import BadRequest, BadSettings
 from slidescout.exports import SUFFIXES, export
@@ -62,6 +63,13 @@ def test_a_stage_is_never_driven_by_preview_coordinates(name, settings):
 def test_every_format_writes_files_that_a_later_answer_withdraws(name):
     suffixes = export(plan_of({"tissue": TISSUE}, **SETTINGS), name, Config(**SETTINGS)).keys()
     assert suffixes and suffixes <= set(SUFFIXES)
+
+
+def test_a_plan_that_a_person_skipped_drives_no_stage():
+    skipped = Decision(outcome="skipped", by="Bench 1", at="2027-01-02T15:04:05Z")
+    plan = plan_of({"tissue": TISSUE}, **SETTINGS).model_copy(update={"review": skipped})
+    with pytest.raises(BadRequest, match="not to be scanned"):
+        export(plan, "useq", Config(**SETTINGS))
 
 
 def test_an_unknown_format_is_named():
