@@ -78,6 +78,8 @@ class Recipe(Record):
     """What picks the epoch: the validation plans' lost pieces, tiles, focus points and reviews; or the masks' IoU."""
     scan_thresholds: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)
     """Export tries each on the validation slides, and keeps the best."""
+    export_last: bool = False
+    """Whether export takes the last epoch, whichever did best."""
     optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: PositiveFloat = 1e-3
     decay_share: Share = 0

@@ -13,8 +13,11 @@ from slidescout.detection.slide import FoundSlide
 from slidescout.imaging import Mask, above, dilate, pieces_of, rescale_mask
 from slidescout.imaging.pieces import Pieces
 
-_CLIP_LEVEL = FLAT_GLASS // 2
+_DARK_LEVEL = FLAT_GLASS // 2
+_BLACK_LEVEL = FLAT_GLASS // 6
 _CLIP_RIM_CELLS = 3
+_SIGN_OF_TISSUE = 0.15
+_TISSUE_SHARE_OF_A_CRUMB = 0.5
 _LEAST_CUT_MM2 = 0.5
 
 
@@ -69,10 +72,27 @@ class GlassEdge:
         return rescale_mask(coarse, self.look.cells)
 
     def _clips(self) -> Mask:
-        """In a bay of the outline, what the finder took for a clip is one if it is dark."""
-        is_dark = self.look.placed(cv2.cvtColor(self.look.flat_cells, cv2.COLOR_RGB2GRAY) < _CLIP_LEVEL)
-        return dilate(is_dark & self._on_cells(self.slide.bays), _CLIP_RIM_CELLS)
+        """Whatever is dark in a bay of the outline is a clip, unless it is a dark crumb of tissue."""
+        look = self.look
+        light = look.placed(cv2.cvtColor(look.flat_cells, cv2.COLOR_RGB2GRAY), outside=255)
+        is_dark = light < _DARK_LEVEL
+        in_bays = is_dark & self._on_cells(self.slide.bays)
+        if not in_bays.any():
+            return in_bays
+        things = pieces_of(is_dark)
+        may_be_tissue = look.placed(above(look.scores["tissue"], _SIGN_OF_TISSUE))
+        is_tissue = things.count_in(may_be_tissue) > _TISSUE_SHARE_OF_A_CRUMB * things.areas
+        # The network can take a clip's tip for tissue too. But that is black, or runs on out of the picture.
+        is_solid = things.count_in((light < _BLACK_LEVEL) | _border_of(is_dark)) > 0
+        crumbs = things.select(is_tissue & ~is_solid)
+        return dilate(in_bays & ~crumbs, _CLIP_RIM_CELLS) & ~crumbs
 
     def _tissue_from(self, glass: Mask) -> Mask:
         """The pieces that lie on that glass, wholly or in part, with their fringe."""
         return dilate(self._pieces.select(self._pieces.count_in(glass) > 0), 1)
+
+
+def _border_of(cells: Mask) -> Mask:
+    border = np.ones_like(cells)
+    border[1:-1, 1:-1] = False
+    return border

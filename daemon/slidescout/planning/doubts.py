@@ -56,12 +56,16 @@ def _uncertain(case: _Case) -> Reason | None:
         for suspect in case.suspects.records
         if suspect.decision == "scanned" and suspect.looks_like not in ("stain", "empty_ring", "glare")
     ]
-    # An even chance counts in full, and a crumb that is scanned on a mere hint hardly at all.
-    at_stake_mm2 = sum(suspect.area_mm2 * min(1, 2 * suspect.tissue_probability) for suspect in unsure)
-    if not _is_much(at_stake_mm2, case):
+    if not _is_much(sum(map(_at_stake_mm2, unsure)), case):
         return None
     message = f"{_area_mm2(unsure):.1f} mm2 may or may not be tissue; it is scanned"
     return ReasonCode.UNCERTAIN_TISSUE.because(message, _ids(unsure))
+
+
+def _at_stake_mm2(suspect: Suspect) -> float:
+    """What looks like an artifact counts by its chance of being tissue. Otherwise an even chance counts in full."""
+    chance = suspect.tissue_probability
+    return suspect.area_mm2 * (min(1, 2 * chance) if suspect.looks_like == "tissue" else chance)
 
 
 def _stain(case: _Case) -> Reason | None:

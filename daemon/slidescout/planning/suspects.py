@@ -24,7 +24,8 @@ _LARGEST_CRUMB_MM2 = 2.0
 _HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not be likely
 _LEAST_FRAGMENT_MM2 = 0.075
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
-_CLEAR_HINT_OF_TISSUE = 0.04  # asked of what looks like a bubble, and of crumbs that are all there is
+_CLEAR_HINT_OF_TISSUE = 0.04  # asked of bubbles, of dirt along an edge, and of crumbs that are all there is
+_EDGE_DIRT_UM = 300  # grit and glue gather this near to a coverslip's edge
 _LEAST_EXPECTED_MM2 = 0.15  # area times probability
 _FAINT_RIM_UM = 800  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
@@ -60,7 +61,10 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_crumb = is_sizeable & (objects.area_mm2 <= _LARGEST_CRUMB_MM2)
     # The label's and the holder's rims have shadows and coloured fringes.
     is_inner = 2 * objects.pieces.count_in(masks.inner_glass) > objects.pieces.areas
-    is_doubted = objects.tissue >= np.where(objects.is_a("bubble"), _CLEAR_HINT_OF_TISSUE, _HINT_OF_TISSUE)
+    along_an_edge = dilate(masks.artifact("edge"), masks.grid.cells(_EDGE_DIRT_UM))
+    has_clear_hint = objects.tissue >= _CLEAR_HINT_OF_TISSUE
+    is_edge_dirt = is_crumb & ~has_clear_hint & (objects.pieces.count_in(along_an_edge) > 0)
+    is_doubted = has_clear_hint | (objects.tissue >= _HINT_OF_TISSUE) & ~objects.is_a("bubble") & ~is_edge_dirt
     is_in_doubt = 2 * objects.pieces.count_in(masks.in_doubt) > objects.pieces.areas
     is_unexplained = is_sizeable & ~objects.is_an_artifact()
     is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
@@ -73,9 +77,7 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
     is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
     is_fragment = is_crumb & is_notable & is_inner & is_doubted & ~objects.is_a("edge")
-    has_specimen = _has_specimen(
-        masks, float(objects.area_mm2[is_fragment & (objects.tissue >= _CLEAR_HINT_OF_TISSUE)].sum())
-    )
+    has_specimen = _has_specimen(masks, float(objects.area_mm2[is_fragment & has_clear_hint].sum()))
     is_fragment &= has_specimen
     is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)

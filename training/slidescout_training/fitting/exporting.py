@@ -37,7 +37,7 @@ def export_run(recipe: Recipe, path: Path) -> Exported:
             judgement = validation.judge(saved.net, with_scan(saved.info, scan))
             trials.append(Trial(name, scan, judgement.figures))
     trials.sort(key=lambda trial: trial.figures["cost"])
-    chosen = chosen_by(trials[0], weights) if trials else weights[BEST]
+    chosen = chosen_by(trials[0], weights) if trials else next(iter(weights.values()))
     agreement = export(chosen, validation.network_inputs(), path, recipe.int8)
     if trials:
         save_beside(path, chosen)
@@ -53,6 +53,8 @@ def candidates(recipe: Recipe) -> dict[str, Checkpoint]:
     def load(name: str) -> Checkpoint:
         return checkpoint.load(recipe.out / name)._replace(info=recipe.model, extra={})
 
+    if recipe.export_last:
+        return {LAST: load(LAST)}
     best = load(BEST)
     if not recipe.scan_thresholds:
         return {BEST: best}

@@ -38,6 +38,7 @@ _MAY_CHANGE_ON_RESUME = {
     "patience",
     "int8",
     "scan_thresholds",
+    "export_last",
 }
 
 

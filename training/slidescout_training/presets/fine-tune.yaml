@@ -19,4 +19,5 @@ steps_per_epoch: 750
 optimiser: adam  # Muon also moves the weights that nothing here constrains, and forgets more
 learning_rate: 0.0006
 frozen_norm_share: 1
+export_last: false
 scan_thresholds: [0.02, 0.035, 0.06]  # a higher one loses real tissue that no rendered slide stands for

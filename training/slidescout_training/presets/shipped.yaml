@@ -5,7 +5,7 @@ network: {kind: scout, width: 32}
 model:
   outputs: [tissue, pen, bubble, dirt, edge, not_glass]
   um_per_px: 50
-  thresholds: {scan: 0.06}
+  thresholds: {scan: 0.08}
 int8: true
 batches:  # small crops are varied; large ones give the coarse levels a label's worth of context
   - {size_px: [256, 256], count: 12, weight: 5}
@@ -22,4 +22,5 @@ learning_rate: 0.001
 decay_share: 0.95
 frozen_norm_share: 0.9
 choose_by: plans
-scan_thresholds: [0.04, 0.06, 0.09, 0.12]
+export_last: true  # an earlier epoch can cost less only by scanning far more
+scan_thresholds: [0.08]
