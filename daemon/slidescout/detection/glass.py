@@ -10,11 +10,13 @@ from slidescout.detection.info import Thresholds
 from slidescout.detection.light import FLAT_GLASS
 from slidescout.detection.look import Look
 from slidescout.detection.slide import FoundSlide
-from slidescout.imaging import Mask, above, dilate, pieces_of, rescale_mask
+from slidescout.imaging import Mask, above, dilate, erode, pieces_of, rescale_mask
+from slidescout.imaging.colour import colourfulness
 from slidescout.imaging.pieces import Pieces
 
 _DARK_LEVEL = FLAT_GLASS // 2
 _BLACK_LEVEL = FLAT_GLASS // 6
+_STAIN_LEVELS = 25  # between colour channels
 _CLIP_RIM_CELLS = 3
 _SIGN_OF_TISSUE = 0.15
 _TISSUE_SHARE_OF_A_CRUMB = 0.5
@@ -84,8 +86,13 @@ class GlassEdge:
         is_tissue = things.count_in(may_be_tissue) > _TISSUE_SHARE_OF_A_CRUMB * things.areas
         # The network can take a clip's tip for tissue too. But that is black, or runs on out of the picture.
         is_solid = things.count_in((light < _BLACK_LEVEL) | _border_of(is_dark)) > 0
-        crumbs = things.select(is_tissue & ~is_solid)
+        crumbs = things.select(is_tissue & ~is_solid) | self._stained_tissue()
         return dilate(in_bays & ~crumbs, _CLIP_RIM_CELLS) & ~crumbs
+
+    def _stained_tissue(self) -> Mask:
+        """With its fringe. A clip's tip has no colour, but for specks of noise."""
+        is_stained = self.look.placed(colourfulness(self.look.flat_cells) > _STAIN_LEVELS)
+        return dilate(erode(self._tissue & is_stained, 1), _CLIP_RIM_CELLS)
 
     def _tissue_from(self, glass: Mask) -> Mask:
         """The pieces that lie on that glass, wholly or in part, with their fringe."""

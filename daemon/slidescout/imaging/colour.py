@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array, Mask, Rgb
+from slidescout.imaging.types import Array, Grey, Mask, Rgb
 
 _SAMPLE_PIXELS = 4000
 # The band of the brightness ranking that is averaged. Above it lie glints and noise.
@@ -24,6 +24,12 @@ def glass_colour(rgb: Rgb) -> Array:
     last = int(_HIGHEST_RANK * len(ranking))
     bright = pixels[ranking[first : last + 1]]
     return np.asarray(bright.mean(axis=0))
+
+
+def colourfulness(rgb: Rgb) -> Grey:
+    """The highest channel less the lowest."""
+    red, green, blue = cv2.split(rgb)
+    return cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue))
 
 
 def percentiles(levels: Array, percents: tuple[float, ...], where: Mask | None = None) -> list[float]:

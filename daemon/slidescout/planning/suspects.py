@@ -10,6 +10,7 @@ import numpy as np
 
 from slidescout.detection.prepare import GLASS_CODE, OPAQUE_CODE
 from slidescout.imaging import Mask, dilate, pieces_of
+from slidescout.imaging.colour import colourfulness
 from slidescout.imaging.masks import enclosed
 from slidescout.imaging.pieces import Pieces
 from slidescout.planning.masks import SlideMasks
@@ -107,9 +108,7 @@ def _has_specimen(masks: SlideMasks, crumbs_mm2: float) -> bool:
 
 def _visible_matter(masks: SlideMasks) -> Mask:
     """What is dark or coloured, and thicker than a fibre or a tissue's fringe."""
-    red, green, blue = cv2.split(masks.darkness)
-    colour = cv2.subtract(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue))
-    visible = (masks.grey > _VISIBLE_CODE) | (colour > STAIN_CONTRAST_CODES)
+    visible = (masks.grey > _VISIBLE_CODE) | (colourfulness(masks.darkness) > STAIN_CONTRAST_CODES)
     visible &= masks.glass & ~masks.tissue & ~masks.excluded
     square = np.ones((2, 2), np.uint8)
     cores = cv2.erode(visible.view(np.uint8), square, anchor=(0, 0), borderValue=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import zxingcpp
 
-from drawn import BARCODE, UM_PER_PX, ordinary_slide, photographed
+from drawn import BARCODE, MM, UM_PER_PX, ordinary_slide, photographed
 from helpers import blanks_of, codes, lost_pieces, points_of, small_png, tiles_of
 from slidescout import Planner
 from slidescout.data import Artifact, PlanOptions
@@ -14,6 +14,8 @@ from slidescout.imaging import dilate, erode, rescale_labels
 from slidescout.results.overlay import FOOTER_PX, HIDDEN, draw_overlay
 from slidescout_sim.render.canvas import Part
 from slidescout_sim.render.frame import arrange
+from slidescout_sim.render.texture import loop, paint
+from slidescout_sim.render.tissue import DrawnTissue
 
 POSES = [(0, 0), (0, 20), (15, 3), (-40, 3), (90, 8), (180, 2), (255, 4)]
 OPTIONS = PlanOptions(um_per_px=UM_PER_PX, barcode=True)
@@ -110,3 +112,19 @@ def test_ordinarily_dusty_empty_slides_have_no_tissue_but_for_the_odd_review(pla
 def test_with_no_scale_a_square_cut_section_is_not_taken_for_a_slide(planner):
     scales = [planner.plan(decode(small_png(seed))).px_to_um[0][0] for seed in range(150)]
     assert max(scales) < 1.5 * 250
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dark_crumbs_beside_the_holder_are_not_taken_for_its_clips(planner, seed):
+    rng = np.random.default_rng(seed)
+    canvas = ordinary_slide(seed)
+    sheet = np.zeros((40, 40), np.uint8)
+    paint(sheet, loop(rng, 0.4 * MM, 0.2) + 20)
+    crumb = DrawnTissue().fabric(rng, MM, sheet.shape).cut_to(sheet)
+    dark_stain = np.eye(3, dtype=np.float32) / crumb.typical_density()
+    for x_mm in (30, 42, 54, 66):
+        column = canvas.artifacts[:, round(x_mm * MM)]
+        first_glass_row = np.argmax(column != Artifact.NOT_GLASS)
+        canvas.lay(crumb.stamp(dark_stain), (x_mm * MM, first_glass_row + 0.7 * MM))
+    truth = photographed(canvas)
+    assert lost_pieces(truth.tissue, planner.plan(truth.image, UM_PER_PX)) == 0
