@@ -1,4 +1,4 @@
-"""Time everything that users call, and print the rows of docs/performance.md. Linux only.
+"""Time the commands, the library, the socket, the watched folder and training. Linux only.
 
 python benchmarks/run.py [SECTION...]
 """
@@ -23,11 +23,12 @@ from slidescout.detection.barcode import read_barcode
 from slidescout.exports import export
 from slidescout.files import PLAN
 from slidescout.files.encode import encode_jpeg
-from slidescout.imaging.resize import rescale, scaled_size
+from slidescout.imaging.resize import rescale, scaled_size, size_of
 from slidescout.results import answers
 from slidescout.service.watch.inputs import Version
 from slidescout.service.watch.ledger import Ledger
 from slidescout.surface.fit import fit_surface
+from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.rack import Rack
 
 UM_PER_PX = 21.65
@@ -73,6 +74,16 @@ def library(_):
     show("focus surface", median_ms(surface, analyses))
     for name in ("micro-manager", "useq", "squid", "qupath"):
         show(f"export `{name}`", median_ms(lambda analysis, name=name: export(analysis.plan, name, config), analyses))
+
+
+def tray(folder):
+    width, height = size_of(IMAGES[0])
+    slots = [{"name": name, "box_px": [0, row * height, width, (row + 1) * height]} for row, name in enumerate("ABCD")]
+    settings = {"um_per_px": UM_PER_PX, "holder": {"slots": slots}}
+    trays = [np.vstack(IMAGES[first : first + len(slots)]) for first in range(len(IMAGES) - len(slots))]
+    show("`Planner.plan_tray`, four slots, 16 MP", median_ms(Planner(Config(**settings)).plan_tray, trays))
+    with DaemonProcess(folder, settings) as daemon, Client(daemon.endpoint) as client:
+        show("socket, the same tray, raw", median_ms(client.plan_tray, trays))
 
 
 def growth(_):
@@ -186,7 +197,7 @@ def training(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (commands, library, growth, socket, watched, training)}
+    sections = {section.__name__: section for section in (commands, library, tray, growth, socket, watched, training)}
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))

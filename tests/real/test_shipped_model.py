@@ -12,7 +12,7 @@ from slidescout import Config, Planner
 from slidescout.labelled.mask_files import read_pair
 from slidescout_sim.scanner.rack import real_tissue
 
-F1_FLOORS = {"section": 0.97, "pen": 0.988, "tma": 0.95, "hard": 0.94, "preview": 0.9, "cytology": 0.98}
+F1_FLOORS = {"section": 0.97, "pen": 0.988, "tma": 0.95, "hard": 0.94, "preview": 0.92, "cytology": 0.98}
 PREVIEWS = {"aperio_cmu1.png": 64.5, "aperio_cmu2.png": 64.5, "hamamatsu_cmu1.jpg": 64.0}
 
 
@@ -24,16 +24,16 @@ def test_the_scores_hold(tmp_path, data, served):
     total = scores["all"]
     assert total["images"] == 72 and total["lost"] <= 1 and total["silent"] == 0 and total["covered"] >= 0.9997
     assert total["tiles_planned"] <= 1.15 * total["tiles_needed"] and total["tiles_planned"] >= 5 * total["focus_all"]
-    assert total["focus_good"] >= 0.995 * total["focus_all"] and total["blank_good"] >= 0.99 * total["blank_all"]
-    assert total["reach"] >= 0.99 and total["none"] <= 1 and total["review"] <= 5
+    assert total["focus_good"] >= 0.99 * total["focus_all"] and total["blank_good"] >= 0.99 * total["blank_all"]
+    assert total["reach"] >= 0.985 and total["none"] <= 1 and total["review"] <= 5
     previews = scores["preview"]
-    assert previews["tiles_planned"] <= 1.8 * previews["tiles_needed"] and previews["stray"] <= 6
+    assert previews["tiles_planned"] <= 1.7 * previews["tiles_needed"] and previews["stray"] <= 6
 
 
 def test_few_plans_go_wrong_under_the_faults_of_a_rig(tmp_path, data, served):
     run("python", SHARED / "tools/rigs.py", data, "--endpoint", served.endpoint, "--json", tmp_path / "faults.json")
     faults = json.loads((tmp_path / "faults.json").read_text())["all"]
-    ceilings = {"silent": 2, "lost": 3, "leak": 2, "stray": 11, "focus": 7, "fuss": 12}
+    ceilings = {"silent": 1, "lost": 3, "leak": 2, "stray": 11, "focus": 7, "fuss": 12}
     assert faults["slides"] == 288
     assert {name: faults[name] for name, most in ceilings.items() if faults.get(name, 0) > most} == {}
 

@@ -8,6 +8,7 @@ import numpy as np
 from slidescout.data.reasons import ReasonCode
 from slidescout.detection.found import CELL_UM, Detection
 from slidescout.imaging import Grey, Mask, Rgb, above, erode, fill_holes, pieces_of, rescale, rescale_mask, size_of
+from slidescout.imaging.colour import colourfulness
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.objects import STAIN_CONTRAST_CODES
 from slidescout.settings.holder import Slot
@@ -73,7 +74,7 @@ def _broad_length(opening: Mask) -> int:
 
 def _may_be_tissue(detection: Detection) -> Mask:
     """By the network, or by a stain's colour over more than a fringe of one cell. Dust on the lamp is grey."""
-    is_coloured = np.ptp(detection.darkness, axis=2) > STAIN_CONTRAST_CODES
+    is_coloured = colourfulness(detection.darkness) > STAIN_CONTRAST_CODES
     stained = cv2.erode(is_coloured.view(np.uint8), np.ones((2, 2), np.uint8)).view(bool)
     return np.asarray(stained | above(detection.scores["tissue"], detection.thresholds.scan))
 
