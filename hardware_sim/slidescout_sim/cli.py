@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MANIFEST_HEADER = "file,category,um_per_px,look"
 _TITLE_LETTERS = 26
-_CELL_LETTERS = 14
+_CELL_LETTERS = 16
 _MOST_SLOTS = 6
 _DEMO_SCANS = "simulated-scans"
 _DEMO_REVIEW = "simulated-review"

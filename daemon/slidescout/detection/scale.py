@@ -17,24 +17,24 @@ _WIDEST_FILLED_FRAME_UM = 36_000
 Found = TypeVar("Found")
 
 
-class Sighting(NamedTuple, Generic[Found]):
+class Measurement(NamedTuple, Generic[Found]):
     found: Found
     um_per_px: float
     """The scale at which what was found is of a slide's usual width."""
 
 
 def settle(
-    look: Callable[[float], Sighting[Found] | None], guess_um_per_px: float, agreement: float
-) -> Sighting[Found] | None:
+    look: Callable[[float], Measurement[Found] | None], guess_um_per_px: float, agreement: float
+) -> Measurement[Found] | None:
     """The finder is at its best near the true scale. So look again at the scale that a look gives, until two agree."""
-    sighting = look(guess_um_per_px)
+    measured = look(guess_um_per_px)
     for _ in range(_MOST_CHECKS):
-        if sighting is None:
+        if measured is None:
             return None
-        check = look(sighting.um_per_px)
-        if check and abs(check.um_per_px / sighting.um_per_px - 1) <= agreement:
+        check = look(measured.um_per_px)
+        if check and abs(check.um_per_px / measured.um_per_px - 1) <= agreement:
             return check
-        sighting = check
+        measured = check
     return None
 
 
@@ -42,20 +42,20 @@ def measure_scale(finder: Model, rgb: Rgb) -> float | None:
     """Micrometres a pixel, if one slide's outline is in view and it is of the usual width."""
     size = size_of(rgb)
 
-    def look(um_per_px: float) -> Sighting[FoundSlide] | None:
+    def look(um_per_px: float) -> Measurement[FoundSlide] | None:
         if not MAX_FRAME.holds(size, um_per_px / _SLACK):
             return None
         slide = find_slide(finder, rgb, um_per_px)
         if not (slide.width_um and slide.is_sure):
             return None
-        return Sighting(slide, um_per_px * SLIDE_WIDTH_UM / slide.width_um)
+        return Measurement(slide, um_per_px * SLIDE_WIDTH_UM / slide.width_um)
 
     for short_side_um in _GUESSED_SIDES_UM:
-        sighting = settle(look, short_side_um / min(size), _AGREEMENT)
-        if sighting is None or not MAX_FRAME.holds(size, sighting.um_per_px):
+        measured = settle(look, short_side_um / min(size), _AGREEMENT)
+        if measured is None or not MAX_FRAME.holds(size, measured.um_per_px):
             continue
         # A square-cut section on bare glass can pass for a small slide, but it has no label.
-        fills_frame = sighting.um_per_px * min(size) < _WIDEST_FILLED_FRAME_UM
-        if fills_frame or (sighting.found.is_whole and not sighting.found.is_label_missing):
-            return sighting.um_per_px
+        fills_frame = measured.um_per_px * min(size) < _WIDEST_FILLED_FRAME_UM
+        if fills_frame or (measured.found.is_whole and not measured.found.is_label_missing):
+            return measured.um_per_px
     return None

@@ -9,7 +9,7 @@ import numpy as np
 from slidescout.data.record import validated
 from slidescout.detection.network import Model
 from slidescout.detection.outline import CORE_INSET, Outline
-from slidescout.detection.scale import Sighting, settle
+from slidescout.detection.scale import Measurement, settle
 from slidescout.detection.slide import finder_scores
 from slidescout.errors import BadImage
 from slidescout.imaging import Floats, Rgb, Size, above, pieces_of, size_of
@@ -59,7 +59,7 @@ def propose_slots(finder: Model, rgb: Rgb, um_per_px: float | None) -> Proposal:
 def _measure_scale(finder: Model, rgb: Rgb) -> float | None:
     """Of the scales at which the slides come out 25 mm wide, the one that shows the most of slides' proportions."""
 
-    def look(um_per_px: float) -> Sighting[float] | None:
+    def look(um_per_px: float) -> Measurement[float] | None:
         """What it finds is the length of all the slides, in usual slides."""
         if um_per_px * max(size_of(rgb)) > 1000 * _LONGEST_TRIED_MM:
             return None
@@ -68,11 +68,11 @@ def _measure_scale(finder: Model, rgb: Rgb) -> float | None:
             return None
         factor = SLIDE_WIDTH_UM / float(np.median([slide.width_um for slide in slides]))
         lengths = [factor * slide.length_um / _SLIDE_LENGTH_UM for slide in slides]
-        return Sighting(sum(min(length, 1 / length) for length in lengths), factor * um_per_px)
+        return Measurement(sum(min(length, 1 / length) for length in lengths), factor * um_per_px)
 
     guesses = [1000 * side_mm / max(size_of(rgb)) for side_mm in _GUESSED_LONG_SIDES_MM]
-    sightings = [sighting for guess in guesses if (sighting := settle(look, guess, _AGREEMENT))]
-    return max(sightings).um_per_px if sightings else None
+    measurements = [measured for guess in guesses if (measured := settle(look, guess, _AGREEMENT))]
+    return max(measurements).um_per_px if measurements else None
 
 
 def _find_slides(finder: Model, rgb: Rgb, um_per_px: float) -> list[_Slide]:

@@ -27,6 +27,8 @@ _LEAST_FRAGMENT_MM2 = 0.075
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
 _CLEAR_HINT_OF_TISSUE = 0.04  # asked of bubbles, of dirt along an edge, and of crumbs that are all there is
 _EDGE_DIRT_UM = 300  # grit and glue gather this near to a coverslip's edge
+_GLUE_UM = 1000  # beads of it lie this near to an edge
+_SURELY_A_SPECIMEN_MM2 = 0.25  # of plain tissue, wherever it lies
 _LEAST_EXPECTED_MM2 = 0.15  # area times probability
 _FAINT_RIM_UM = 800  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
@@ -78,7 +80,7 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
     is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
     is_fragment = is_crumb & is_notable & is_inner & is_doubted & ~objects.is_a("edge")
-    has_specimen = _has_specimen(masks, float(objects.area_mm2[is_fragment & has_clear_hint].sum()))
+    has_specimen = _has_specimen(masks, objects.pieces, is_fragment & has_clear_hint)
     is_fragment &= has_specimen
     is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
@@ -98,11 +100,17 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     )
 
 
-def _has_specimen(masks: SlideMasks, crumbs_mm2: float) -> bool:
-    """Plain tissue, or enough that is doubtful."""
-    if masks.grid.area_mm2(masks.tissue) >= LEAST_SUSPECT_MM2 or masks.added.any():
+def _has_specimen(masks: SlideMasks, objects: Pieces, is_hinted_crumb: Mask) -> bool:
+    """Plain tissue, or enough that is doubtful. Beads of glue and grit along the edges are not counted."""
+    grid = masks.grid
+    if grid.area_mm2(masks.tissue) >= _SURELY_A_SPECIMEN_MM2 or masks.added.any():
         return True
-    expected_mm2 = masks.scores["tissue"][masks.to_scan].sum() / 255 * masks.grid.cell_mm2
+    near_an_edge = dilate(masks.artifact("edge") | ~masks.inner_glass, grid.cells(_GLUE_UM))
+    counts = ~(near_an_edge & dilate(masks.artifact("bubble") | masks.artifact("dirt"), 1))
+    if grid.area_mm2(masks.tissue & counts) >= LEAST_SUSPECT_MM2:
+        return True
+    expected_mm2 = masks.scores["tissue"][masks.to_scan & counts].sum() / 255 * grid.cell_mm2
+    crumbs_mm2 = grid.area_mm2(objects.select(is_hinted_crumb) & counts)
     return bool(expected_mm2 >= _LEAST_EXPECTED_MM2 or crumbs_mm2 >= _LEAST_SAMPLE_OF_CRUMBS_MM2)
 
 

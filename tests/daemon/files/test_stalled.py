@@ -5,8 +5,6 @@ import struct
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from picture_files import by_pillow, deep, planes, slide_picture, tiff
 from slidescout.errors import BadImage
@@ -42,6 +40,8 @@ ALL = UNCHECKED | {
     "JPEG": lambda picture: by_pillow(picture, "JPEG"),
 }
 
+BLOCK_BYTES = 4096
+
 
 def stalled(data, written_bytes):
     return data[:written_bytes].ljust(len(data), b"\0")
@@ -49,14 +49,12 @@ def stalled(data, written_bytes):
 
 @pytest.mark.parametrize("kind", ALL)
 @pytest.mark.parametrize("picture", [SLIDE, UPRIGHT, LABELLED], ids=["lying", "upright", "black label"])
-@settings(derandomize=True, deadline=None, database=None, max_examples=15)
-@given(share=st.floats(0.1, 0.92))
-def test_a_stalled_copy_is_refused(kind, picture, share):
+def test_a_copy_that_stalls_after_any_block_is_refused(kind, picture):
     data = ALL[kind](picture)
-    written_bytes = int(share * len(data))
-    written_bytes -= written_bytes % 512
-    with pytest.raises(BadImage):
-        decode(stalled(data, written_bytes))
+    block_ends = range(0, int(0.92 * len(data)), BLOCK_BYTES)
+    for written_bytes in (end for end in block_ends if end > len(data) / 10):
+        with pytest.raises(BadImage):
+            decode(stalled(data, written_bytes))
 
 
 @pytest.mark.parametrize(

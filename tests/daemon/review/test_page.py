@@ -40,8 +40,9 @@ def daemon(tmp_path_factory):
 def client(daemon):
     """Each test starts with nothing waiting."""
     with Client(daemon.endpoint) as connected:
-        for slide in connected.reviews().slides:
-            if slide.state == "waiting":
+        for listed in connected.reviews().slides:
+            # A decision is on disk a moment before it is in the list.
+            if listed.state == "waiting" and (slide := connected.review(listed.id).slide).state == "waiting":
                 connected.decide(slide, "Bench 2", "skipped")
         yield connected
 

@@ -78,7 +78,7 @@ def split(entries: list[Entry], test_share: float, validation_share: float) -> S
         rest, test = _set_aside(rest, test_share)
     train, validation = _set_aside(rest, validation_share)
     if not train or not validation:
-        raise BadSettings("too few cases: training and validation need one each, besides any for the test")
+        raise BadSettings("too few cases: some category needs two, besides any for the test, to train and to validate")
     return Splits(train, validation, test)
 
 
