@@ -47,6 +47,9 @@ class Objects(NamedTuple):
             darkness=np.column_stack([mean(channel) for channel in colours.T]),
         )
 
+    def is_mostly_in(self, mask: Mask) -> Mask:
+        return np.asarray(2 * self.pieces.count_in(mask) > self.pieces.areas)
+
     def is_a(self, kind: ArtifactKind) -> Mask:
         return self.artifacts.get(kind, np.zeros_like(self.tissue)) > 0.5
 

@@ -23,6 +23,8 @@ LEAST_SUSPECT_MM2 = 0.045
 _VISIBLE_CODE = GLASS_CODE + 56  # it takes a tenth of the light
 _LARGEST_CRUMB_MM2 = 2.0
 _HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not be likely
+_LARGEST_DAB_MM2 = 10.0
+_HINT_IN_A_DAB = 0.01
 _LEAST_FRAGMENT_MM2 = 0.075
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
 _CLEAR_HINT_OF_TISSUE = 0.04  # asked of bubbles, of dirt along an edge, and of crumbs that are all there is
@@ -57,47 +59,74 @@ class Suspicions(NamedTuple):
         return self.matter | self.under_pen | self.empty_rings | self.glare
 
 
+class _Decisions(NamedTuple):
+    """Each mask has a flag for every visible object."""
+
+    is_scanned: Mask
+    is_stain: Mask
+    is_listed: Mask
+    has_specimen: bool
+
+
 def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspicions:
     """`pieces` are those of `masks.to_scan`."""
     objects = Objects.of(_visible_matter(masks), masks)
+    decisions = _decide(objects, masks, profile)
+    is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
+    near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
+    faint_rims = masks.in_doubt & near_tissue & masks.inner_glass
+    usable = masks.glass & ~masks.excluded
+    return Suspicions(
+        matter=objects.pieces.select(decisions.is_scanned) | faint_rims,
+        stain=objects.pieces.select(decisions.is_stain),
+        under_pen=_pen_over_tissue(masks, pieces, profile) & usable,
+        empty_rings=_empty_rings(masks, profile) & usable,
+        glare=dilate(masks.glare, masks.grid.cells(_GLARE_HALO_UM)) & usable,
+        listed=objects.pieces.select(decisions.is_listed) | masks.in_doubt,
+        has_specimen=decisions.has_specimen,
+    )
+
+
+def _decide(objects: Objects, masks: SlideMasks, profile: Profile) -> _Decisions:
     is_sizeable = objects.area_mm2 >= LEAST_SUSPECT_MM2
     is_crumb = is_sizeable & (objects.area_mm2 <= _LARGEST_CRUMB_MM2)
-    # The label's and the holder's rims have shadows and coloured fringes.
-    is_inner = 2 * objects.pieces.count_in(masks.inner_glass) > objects.pieces.areas
-    along_an_edge = dilate(masks.artifact("edge"), masks.grid.cells(_EDGE_DIRT_UM))
-    has_clear_hint = objects.tissue >= _CLEAR_HINT_OF_TISSUE
-    is_edge_dirt = is_crumb & ~has_clear_hint & (objects.pieces.count_in(along_an_edge) > 0)
-    is_doubted = has_clear_hint | (objects.tissue >= _HINT_OF_TISSUE) & ~objects.is_a("bubble") & ~is_edge_dirt
-    is_in_doubt = 2 * objects.pieces.count_in(masks.in_doubt) > objects.pieces.areas
+    is_in_doubt = objects.is_mostly_in(masks.in_doubt)
     is_unexplained = is_sizeable & ~objects.is_an_artifact()
-    is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
+    # The label's and the holder's rims have shadows and coloured fringes.
+    is_inner = objects.is_mostly_in(masks.inner_glass)
 
     # Software draws in pure colours, and a colour camera makes rainbows of a coverslip's edge.
     is_drawn = objects.is_a("edge") | objects.is_a("dirt") & ~is_crumb & ~is_in_doubt
     is_stain = objects.is_pink_or_purple() & ~is_drawn | objects.is_dyed() & is_unexplained
     is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
-    is_sticker = objects.is_a("not_glass") & is_lit & is_inner & (objects.area_mm2 >= _LEAST_STICKER_MM2)
-    # A mere hint makes a crumb worth a tile where there is a specimen that it could have broken off, or be part of.
-    is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
-    is_fragment = is_crumb & is_notable & is_inner & is_doubted & ~objects.is_a("edge")
+    is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
+    is_sticker = objects.is_a("not_glass") & is_lit & (objects.area_mm2 >= _LEAST_STICKER_MM2)
+    is_scanned = is_stain | is_inner & (is_sticker | is_unexplained & is_in_doubt)
+
+    # A mere hint makes a thing worth a tile where there is a specimen that it could have broken off, or be part of.
+    has_clear_hint = objects.tissue >= _CLEAR_HINT_OF_TISSUE
+    is_fragment = is_inner & is_crumb & _may_be_a_fragment(objects, has_clear_hint, masks)
     has_specimen = _has_specimen(masks, objects.pieces, is_fragment & has_clear_hint)
-    is_fragment &= has_specimen
-    is_scanned = is_stain | is_sticker | is_fragment | is_inner & is_unexplained & is_in_doubt
-    is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
-    near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
+    if has_specimen:
+        is_scanned |= is_fragment | is_inner & _may_be_a_clot(objects)
+
     # A larger object that is plainly an artifact is in the plan's list of those.
     is_listed = ~is_scanned & (is_crumb | is_unexplained | objects.is_a("bubble"))
+    return _Decisions(is_scanned, is_stain, is_listed, has_specimen)
 
-    usable = masks.glass & ~masks.excluded
-    return Suspicions(
-        matter=objects.pieces.select(is_scanned) | masks.in_doubt & near_tissue & masks.inner_glass,
-        stain=objects.pieces.select(is_stain),
-        under_pen=_pen_over_tissue(masks, pieces, profile) & usable,
-        empty_rings=_empty_rings(masks, profile) & usable,
-        glare=dilate(masks.glare, masks.grid.cells(_GLARE_HALO_UM)) & usable if masks.glare.any() else masks.glare,
-        listed=objects.pieces.select(is_listed) | masks.in_doubt,
-        has_specimen=has_specimen,
-    )
+
+def _may_be_a_fragment(objects: Objects, has_clear_hint: Mask, masks: SlideMasks) -> Mask:
+    along_an_edge = dilate(masks.artifact("edge"), masks.grid.cells(_EDGE_DIRT_UM))
+    is_accounted_for = objects.is_a("bubble") | (objects.pieces.count_in(along_an_edge) > 0)
+    has_hint = has_clear_hint | (objects.tissue >= _HINT_OF_TISSUE) & ~is_accounted_for
+    is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
+    return np.asarray(has_hint & is_notable & ~objects.is_a("edge"))
+
+
+def _may_be_a_clot(objects: Objects) -> Mask:
+    """Blood, or a densely stained biopsy, is as dark and as even as a dab of ink."""
+    is_dab = (objects.area_mm2 > _LARGEST_CRUMB_MM2) & (objects.area_mm2 <= _LARGEST_DAB_MM2)
+    return np.asarray(is_dab & objects.is_a("pen") & (objects.tissue >= _HINT_IN_A_DAB))
 
 
 def _has_specimen(masks: SlideMasks, objects: Pieces, is_hinted_crumb: Mask) -> bool:

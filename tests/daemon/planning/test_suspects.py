@@ -118,6 +118,13 @@ def test_grey_crumbs_need_no_look_beside_a_plainly_stained_section():
     assert plan_of(DOUBTS["heavy_dirt"] | {"darkness": darkness}).verdict == "ok"
 
 
+@pytest.mark.parametrize(("probability", "is_scanned"), [(0, False), (0.016, True)])
+def test_a_dab_that_looks_like_ink_is_scanned_on_a_hint_of_tissue(probability, is_scanned):
+    dab = discs((400, 125, 12))
+    plan = plan_of({"tissue": faint(dab, probability), "pen": dab, "darkness": coloured(dab, (200, 220, 235))})
+    assert plan.verdict == "ok" and covers(plan, dab).all() == is_scanned
+
+
 def test_a_ring_round_tissue_is_no_doubt():
     assert plan_of({"tissue": discs((400, 125, 15)), "pen": OPEN_RING}).verdict == "ok"
 
