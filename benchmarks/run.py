@@ -143,6 +143,11 @@ def watched(folder):
         while len(list(daemon.out.glob("burst-*.plan.json"))) < 5000:
             time.sleep(2)
         show("watched folder, a burst of 5,000 small files", time.perf_counter() - start, "s")
+
+
+def idle(folder):
+    daemon = Daemon(folder)
+    daemon.out.mkdir()
     with closing(Ledger(daemon.out)) as ledger:
         for name in (f"old-{index}.jpg" for index in range(100_000)):
             (daemon.inbox / name).touch()
@@ -156,17 +161,8 @@ def watched(folder):
 
 
 def training(folder):
-    import openslide
-    import shapely
-    import tifffile
-
-    from slidescout_training import OverlayAugmenter, OverlayBank, PatchSampler
-    from slidescout_training.fitting.run import Run
+    from slidescout_training import OverlayAugmenter, OverlayBank
     from slidescout_training.overlays.settings import OverlaySettings
-    from slidescout_training.patches.areas import PolygonArea
-    from slidescout_training.patches.slides import open_slide
-    from slidescout_training.patches.sources import Source
-    from slidescout_training.recipe import load_recipe
 
     def render(count):
         command("slidescout-sim", "render", "--slides", count, "--seed", 7, "--out", folder)
@@ -178,26 +174,11 @@ def training(folder):
         median_ms(lambda s: augment(s, ["pen"]), [SLIDES[0].resized((1024, 512))] * 200),
     )
 
-    tifffile.imwrite(folder / "wsi.tif", np.tile(IMAGES[0], (8, 3, 1)), tile=(256, 256), compression="jpeg")
-    area = PolygonArea("disc", shapely.Point(5000, 4600).buffer(4400, quad_segs=200))
-    sampler = PatchSampler([Source(open_slide(folder / "wsi.tif"), [area])], min_score=0.9)
-    places = []
-    show("a 256 px patch", median_ms(lambda index: places.append(sampler[index][4:6]), range(1000)) * 1000, "us")
-    with openslide.OpenSlide(folder / "wsi.tif") as bare:
-        show(
-            "the same region, read bare to an RGB array",
-            median_ms(lambda at: np.asarray(bare.read_region(at, 0, (256, 256)).convert("RGB")), places) * 1000,
-            "us",
-        )
-
-    run = Run(load_recipe(None, {"data": folder, "out": folder / "run", "epochs": 1, "steps_per_epoch": 40}))
-    stamps = []
-    list(run.fit(lambda: stamps.append(time.perf_counter())))
-    show("a fine-tuning step", 1000 * np.mean(np.diff(stamps)))
-
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (commands, library, tray, growth, socket, watched, training)}
+    sections = {
+        section.__name__: section for section in (commands, library, tray, growth, socket, watched, idle, training)
+    }
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))
