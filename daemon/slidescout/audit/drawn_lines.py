@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from slidescout.imaging import Mask, Rgb, dilate
+from slidescout.imaging.colour import colourfulness
 
 _PURE_COLOUR_LEVELS = 100  # between the channels; software draws in pure colours
 _SHORTEST_PX = 21
@@ -14,9 +15,7 @@ _FILL_REACH_PX = 2
 
 def find_drawn_lines(macro: Rgb) -> Mask:
     """Thin, long and of a pure colour, along the picture's rows or columns."""
-    red, green, blue = cv2.split(macro)
-    colour = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
-    pure = (colour > _PURE_COLOUR_LEVELS).view(np.uint8)
+    pure = (colourfulness(macro) > _PURE_COLOUR_LEVELS).view(np.uint8)
     thin = cv2.morphologyEx(pure, cv2.MORPH_TOPHAT, np.ones((_WIDEST_PX + 2,) * 2, np.uint8))
     across = cv2.morphologyEx(thin, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_PX), np.uint8))
     down = cv2.morphologyEx(thin, cv2.MORPH_OPEN, np.ones((_SHORTEST_PX, 1), np.uint8))

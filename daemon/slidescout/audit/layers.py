@@ -69,7 +69,7 @@ class MacroLayers(NamedTuple):
     def tissue(self, probability: float | None = None) -> Mask:
         """Less the shadows and coloured fringes on the rims of label and holder, which pass for faint tissue."""
         pieces = pieces_of(above(self.scores, probability or self.threshold))
-        return pieces.select(pieces.count_in(self.inner_glass) > 0)
+        return pieces.meeting(self.inner_glass)
 
     def area_mm2(self, mask: Mask) -> float:
         return round(int(np.count_nonzero(mask)) * self.px_mm2, 2)

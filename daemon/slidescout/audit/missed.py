@@ -81,7 +81,7 @@ def _continuations(macro: MacroLayers, scan: ScanLayers, gaps: Gaps) -> Mask:
     is_as_dark = (level > 0) & (macro.darkness > _CONTINUATION_SHARE * level)
     is_beyond = gaps.unscanned | dilate(seen, _SEAM_PX)
     joined = pieces_of((seen | (is_as_dark & is_beyond)) & macro.glass)
-    return joined.select(joined.count_in(seen) > 0)
+    return joined.meeting(seen)
 
 
 class _Lack:

@@ -96,7 +96,7 @@ class GlassEdge:
 
     def _tissue_from(self, glass: Mask) -> Mask:
         """The pieces that lie on that glass, wholly or in part, with their fringe."""
-        return dilate(self._pieces.select(self._pieces.count_in(glass) > 0), 1)
+        return dilate(self._pieces.meeting(glass), 1)
 
 
 def _border_of(cells: Mask) -> Mask:

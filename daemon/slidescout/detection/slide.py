@@ -158,8 +158,7 @@ def finder_scores(finder: Model, picture: Rgb, um_per_px: float) -> Mapping[str,
 
 def _glass_of(core: Mask, glass: Mask) -> Mask:
     """The glass that belongs to the slide with this core. What it encloses lies on it, whatever that looks like."""
-    pieces = pieces_of(glass)
-    return fill_holes(pieces.select(pieces.count_in(core) > 0))
+    return fill_holes(pieces_of(glass).meeting(core))
 
 
 def _lit(bare: Mask, grey: Grey) -> Mask:

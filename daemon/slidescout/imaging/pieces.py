@@ -45,6 +45,10 @@ class Pieces(NamedTuple):
             selected.ravel()[self._pixels_of(chosen[self.piece_of_run])] = True
         return selected
 
+    def meeting(self, mask: Mask) -> Mask:
+        """The mask of the pieces that have any pixel in another mask."""
+        return self.select(self.count_in(mask) > 0)
+
     def within(self, mask: Mask) -> "Pieces":
         """With labels only where the mask is. All else stays that of the whole pieces."""
         return self._replace(labels=self.labels * mask)

@@ -14,7 +14,7 @@ from slidescout.imaging import Array, size_of
 from slidescout.labelled import Labelled
 from slidescout_sim.render.texture import chance
 from slidescout_training.data.dataset import Sample
-from slidescout_training.data.prepared import flattened, glass_alone
+from slidescout_training.data.prepared import PALE_LIGHT, flattened, glass_alone
 from slidescout_training.data.scenes import SceneMaker
 from slidescout_training.model import targets
 from slidescout_training.overlays.augment import OverlayAugmenter
@@ -25,7 +25,6 @@ from slidescout_training.patches.sources import Source
 from slidescout_training.recipe import BatchShape, Recipe
 
 _CELL_PX = 4
-_PALE = 0.88  # of the glass's brightness
 
 
 class _Scene(NamedTuple):
@@ -130,7 +129,7 @@ class Batches(Dataset[tuple[Array, Array]]):
             "anywhere": np.ones_like(tissue),
             "tissue": tissue,
             "small": tissue & (emphasis[coarse] > 2),
-            "pale": tissue & (cv2.blur(slide.image[coarse][..., 1], (5, 5)) > _PALE * FLAT_GLASS),
+            "pale": tissue & (cv2.blur(slide.image[coarse][..., 1], (5, 5)) > PALE_LIGHT * FLAT_GLASS),
         }
         masks |= {kind: np.isin(artifacts, artifacts_of(kind)) for kind in ARTIFACT_KINDS}
         cell = slide.image.shape[1] / tissue.shape[1], slide.image.shape[0] / tissue.shape[0]

@@ -11,6 +11,9 @@ from slidescout.detection import GLASS_BORDER_UM, flatten
 from slidescout.imaging import Mask, dilate
 from slidescout.labelled import Labelled
 
+PALE_LIGHT = 0.88
+"""Tissue is pale if it passes more than this share of the glass's green, which the usual stains absorb most."""
+
 _NOT_BARE = (Artifact.PEN, Artifact.BUBBLE, Artifact.PRINT, Artifact.NOT_GLASS)
 _CLEARANCE_UM = 300
 _STEP_UM = 200

@@ -10,13 +10,12 @@ from slidescout.detection import FLAT_GLASS
 from slidescout.imaging import Mask, Points, Window, erode, pieces_of, size_of
 from slidescout.labelled import UNSURE_TISSUE, Labelled
 from slidescout_training.data.dataset import is_mostly_unconfirmed
-from slidescout_training.data.prepared import flattened
+from slidescout_training.data.prepared import PALE_LIGHT, flattened
 
 FOCUS_CLEARANCE_UM = 150
 
 _SMALLEST_PIECE_MM2 = 0.05
 _LEAST_COVERED_SHARE = 0.95
-_PALE_LIGHT = 0.88  # of the glass's green, which the usual stains absorb most
 _PALE_SMOOTHING_UM = 250
 _TISSUE_RIM_UM = 150  # any tissue is pale at its blurred edge
 _LEAST_SHARE_ON_GLASS = 0.4
@@ -54,7 +53,7 @@ class Truth:
         flat = flattened(self.slide).image
         side_px = max(1, round(_PALE_SMOOTHING_UM / um_per_px))
         green = cv2.blur(flat[..., 1], (side_px, side_px))
-        return np.asarray(erode(self.tissue, _TISSUE_RIM_UM / um_per_px) & (green > _PALE_LIGHT * FLAT_GLASS))
+        return np.asarray(erode(self.tissue, _TISSUE_RIM_UM / um_per_px) & (green > PALE_LIGHT * FLAT_GLASS))
 
     @cached_property
     def _widest_clearing_px(self) -> float:
