@@ -39,7 +39,7 @@ def choose_scan_area(
         is_speck &= pieces.count_in(near_tissue & masks.inner_glass) == 0
 
     if profile.speck_mm2 and not suspicions.has_specimen:
-        is_speck = pieces.count_in(masks.tissue & ~masks.avoid) == 0
+        is_speck = pieces.count_in(masks.tissue) == 0
     # The rims of label and holder have shadows and coloured fringes, which pass for faint tissue.
     is_fringe = is_free & (pieces.count_in(masks.inner_glass | masks.tissue) == 0)
 
