@@ -24,6 +24,7 @@ class InstantMicroscope:
         width, height = size_px
         cells = cv2.resize(rng.normal(170, 25, (height // 12 + 1, width // 12 + 1, 3)), size_px)
         self._image = (cells + rng.normal(0, 2, cells.shape)).clip(0, 255).astype(np.uint8)
+        self._blanks_left = 2
 
     def take_preview(self):
         return self._preview
@@ -41,7 +42,9 @@ class InstantMicroscope:
         return 0.002 * self._at_um[0]
 
     def take_image(self):
-        return self._image
+        """The first images are of blank fields."""
+        self._blanks_left -= 1
+        return self._image if self._blanks_left < 0 else np.full_like(self._image, 235)
 
 
 class Discarding:
@@ -51,7 +54,7 @@ class Discarding:
     def start(self, surface, blank):
         pass
 
-    def put(self, tile, z_um, image):
+    def put(self, tile, image):
         pass
 
 
@@ -88,7 +91,7 @@ def main():
     slide = render(np.random.default_rng(SECTION_SEED), SlideSpec("section"))
     time_unwritten("A tile's focus, limits and route", slide, (32, 32))
     for camera, size_px in CAMERAS_PX.items():
-        time_unwritten(f"A {camera} tile, flat-field corrected", slide, size_px)
+        time_unwritten(f"A {camera} tile, corrected and checked for focus", slide, size_px)
         time_written(f"A {camera} tile, also compressed and written", slide, size_px)
 
 

@@ -86,5 +86,5 @@ class Images(dict):
     def start(self, surface, blank):
         self.blank = blank
 
-    def put(self, tile, z_um, image):
-        self[tile] = image
+    def put(self, tile, image):
+        self[tile] = image.pixels

@@ -7,7 +7,7 @@ from slidescout.scanning.microscope import Microscope, MicroscopeError, OutOfLim
 from slidescout.scanning.preview import preview_and_plan
 from slidescout.scanning.result import ScanResult
 from slidescout.scanning.slide import scan_slide
-from slidescout.scanning.tiles import Tile, TileStore
+from slidescout.scanning.tiles import Tile, TileImage, TileStore
 from slidescout.scanning.tray import scan_tray
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "ScanResult",
     "SurfaceFitter",
     "Tile",
+    "TileImage",
     "TileStore",
     "measure_marks",
     "open_micro_manager",

@@ -44,7 +44,7 @@ def take_blank(microscope: Microscope, fields: Sequence[BlankField], z_um: float
     shadows = np.zeros(1)
     for blank in _images_of(microscope, fields, z_um):
         blanks.append(blank)
-        lights.append(_relative_light(blank.image))
+        lights.append(_coarse_light(blank.image))
         shadows = _deepest_shadows(np.array(lights))
         clean = np.flatnonzero(shadows < _FAINTEST_SHADOW)
         if len(blanks) > 1 and len(clean):
@@ -62,14 +62,13 @@ def _images_of(microscope: Microscope, fields: Sequence[BlankField], z_um: float
         yield Blank(field, microscope.take_image())
 
 
-def _relative_light(image: Array) -> Array:
-    """Coarse, and as a share of its own median, since a lamp flickers."""
+def _coarse_light(image: Array) -> Array:
     width_px, height_px = size_of(image)
     cells = rescale(image.astype(np.float32), (min(_CELLS, width_px), min(_CELLS, height_px)))
-    grey = np.atleast_3d(cells).mean(axis=2).clip(min=1)
-    return np.asarray(grey / np.median(grey))
+    return np.asarray(np.atleast_3d(cells).mean(axis=2).clip(min=1))
 
 
 def _deepest_shadows(lights: Array) -> Array:
     """For each image, the most light that it lacks anywhere, as a share of what the brightest has there."""
+    lights = lights / np.median(lights / lights[0], axis=(1, 2), keepdims=True)  # a lamp flickers
     return np.asarray((1 - lights / lights.max(axis=0)).max(axis=(1, 2)))

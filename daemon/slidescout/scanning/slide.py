@@ -6,12 +6,13 @@ from functools import partial
 from slidescout.data.plan import Plan
 from slidescout.data.reasons import Reason, ReasonCode
 from slidescout.errors import BadRequest
-from slidescout.scanning.flat_field import Blank, FlatField, take_blank
+from slidescout.scanning.flat_field import Blank, take_blank
 from slidescout.scanning.focusing import Focused, SurfaceFitter, find_surface
+from slidescout.scanning.layers import TileCamera
 from slidescout.scanning.microscope import Microscope, OutOfLimits
 from slidescout.scanning.progress import Progress, no_progress
 from slidescout.scanning.result import ScanResult, because
-from slidescout.scanning.tiles import Tile, TileStore, heights_of, tiles_of
+from slidescout.scanning.tiles import Tile, TileHeight, TileStore, heights_of, tiles_of
 from slidescout.scanning.within_limits import WithinLimits
 from slidescout.settings.config import Config
 from slidescout.surface.fit import fit_surface
@@ -49,12 +50,16 @@ def scan_slide(
     limited.retract()  # this slide may lie higher than the last
     try:
         focused = find_surface(limited, plan, fit, progress)
-        heights_um = zip(tiles, heights_of(plan, focused.surface), strict=True)
-        lacking = {tile: z_um for tile, z_um in heights_um if not store.has(tile)}
-        due = {tile: z_um for tile, z_um in lacking.items() if z_um is not None}
-        blank = take_blank(limited, plan.compensation, statistics.median(due.values())) if due else None
-        store.start(focused.surface, blank.image if blank else None)
-        taken = _take_tiles(limited, due, blank, store, progress)
+        heights = zip(tiles, heights_of(plan, focused.surface), strict=True)
+        lacking = {tile: height for tile, height in heights if not store.has(tile)}
+        due = {tile: height for tile, height in lacking.items() if height}
+        blank = None
+        if due:
+            blank = take_blank(limited, plan.compensation, statistics.median(height.z_um for height in due.values()))
+        blank_image = blank.image if blank else None
+        store.start(focused.surface, blank_image)
+        camera = TileCamera(limited, blank_image, plan.field_um, config.microscope.layer_reach_um)
+        taken = _take_tiles(limited, camera, due, store, progress)
     finally:
         limited.retract()
     return _result(plan, focused, blank, unfocused=len(lacking) - len(due), unreached=len(due) - taken)
@@ -65,21 +70,19 @@ def _may_be_misplaced(plan: Plan) -> bool:
 
 
 def _take_tiles(
-    microscope: Microscope, heights_um: dict[Tile, float], blank: Blank | None, store: TileStore, progress: Progress
+    microscope: Microscope, camera: TileCamera, heights: dict[Tile, TileHeight], store: TileStore, progress: Progress
 ) -> int:
     """Gives how many lay within the limits."""
-    flat_field = FlatField(blank.image) if blank else None
     taken = 0
-    with progress("scanning", len(heights_um)) as advance:
-        for tile, z_um in heights_um.items():
+    with progress("scanning", len(heights)) as advance:
+        for tile, height in heights.items():
             advance()
             try:
                 microscope.move_to(tile.x_um, tile.y_um)
-                microscope.focus_to(z_um)
+                image = camera.take(height)
             except OutOfLimits:
                 continue
-            image = microscope.take_image()
-            store.put(tile, z_um, flat_field.correct(image) if flat_field else image)
+            store.put(tile, image)
             taken += 1
     return taken
 

@@ -16,7 +16,7 @@ from slidescout.imaging.types import Array
 from slidescout.scanning.fingerprint import Fingerprint
 from slidescout.scanning.result import ScanResult
 from slidescout.scanning.stitching_files import TileFile, TileFormat, ome_companion, ome_tiff, tile_configuration
-from slidescout.scanning.tiles import Tile, tiles_of
+from slidescout.scanning.tiles import Tile, TileImage, tiles_of
 
 _PLAN = "plan.json"
 _OVERLAY = "overlay.jpg"
@@ -106,9 +106,9 @@ class TileWriter:
         if blank is not None:
             write_whole(self._path / _BLANK, encode_png(blank))
 
-    def put(self, tile: Tile, z_um: float, image: Array) -> None:
-        pixels = image.copy()  # a camera may use its buffer again
-        self._unwritten.append(self._pool.submit(self._write, tile, z_um, pixels))
+    def put(self, tile: Tile, image: TileImage) -> None:
+        pixels = image.pixels.copy()
+        self._unwritten.append(self._pool.submit(self._write, tile, image.z_um, pixels))
         self._wait_until_unwritten(_MOST_UNWRITTEN)
 
     def _write(self, tile: Tile, z_um: float, image: Array) -> None:

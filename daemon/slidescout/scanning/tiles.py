@@ -14,6 +14,22 @@ class Tile(NamedTuple):
     y_um: float
 
 
+class TileHeight(NamedTuple):
+    z_um: float
+    uncertainty_um: float
+    is_on_tissue: bool
+    """Otherwise the tile is of a margin or a suspect."""
+
+
+class TileImage(NamedTuple):
+    pixels: Array
+    """Flat-field corrected, if there is a blank."""
+    z_um: float
+    """The surface's height."""
+    layers_um: Array | None = None
+    """If further layers were taken, the height that each pixel is from."""
+
+
 class TileStore(Protocol):
     def has(self, tile: Tile) -> bool:
         """Whether an earlier run took it."""
@@ -21,8 +37,8 @@ class TileStore(Protocol):
     def start(self, surface: Surface, blank: Array | None) -> None:
         """Comes before the first tile."""
 
-    def put(self, tile: Tile, z_um: float, image: Array) -> None:
-        """The image is flat-field corrected, if there is a blank."""
+    def put(self, tile: Tile, image: TileImage) -> None:
+        """A camera may use the pixels' memory again, once this has returned."""
 
 
 def tiles_of(plan: Plan) -> list[Tile]:
@@ -30,9 +46,13 @@ def tiles_of(plan: Plan) -> list[Tile]:
     return [Tile(number, x_um, y_um) for number, (x_um, y_um) in enumerate(centres_um)]
 
 
-def heights_of(plan: Plan, surface: Surface) -> list[float | None]:
+def heights_of(plan: Plan, surface: Surface) -> list[TileHeight | None]:
     """For each of the plan's tiles; None where it would not be safe to go."""
-    heights_um: list[float | None] = []
+    heights: list[TileHeight | None] = []
     for region, fitted in zip(plan.regions, surface.regions, strict=True):
-        heights_um += fitted.z_um or [None] * len(region.tiles_um)
-    return heights_um
+        if fitted.z_um and fitted.uncertainty_um:
+            on_tissue = [piece is not None for piece in region.tile_pieces]
+            heights += map(TileHeight, fitted.z_um, fitted.uncertainty_um, on_tissue)
+        else:
+            heights += [None] * len(region.tiles_um)
+    return heights

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from slidescout.data.record import Point, Record
 
 Preset = tuple[str, str]
@@ -17,3 +19,5 @@ class MicroscopeSettings(Record):
     scan_preset: Preset | None = None
     autofocus: Literal["sweep", "device"] = "sweep"
     """A search for the sharpest image within `scanner.z_travel_um`, or the core's autofocus device."""
+    layer_reach_um: float = Field(default=10, ge=0, le=30)
+    """How far from the surface a tile that may be soft is given further layers. With 0, each tile is one image."""

@@ -152,4 +152,4 @@ def _steps(heights: Screened) -> Iterator[SurfaceReason]:
     """A step is only noted. Until it has been traced, the tiles beside it are uncertain."""
     on_terrace = heights.trusted & (heights.sites.terrace != MAIN_TERRACE)
     for piece in np.unique(heights.sites.piece[on_terrace]):
-        yield SurfaceReason(code="step", message=f"piece {piece} has a step; tiles across it are partly out of focus")
+        yield SurfaceReason(code="step", message=f"piece {piece} has a step; a tile across it needs two heights")

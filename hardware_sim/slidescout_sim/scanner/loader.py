@@ -19,7 +19,7 @@ from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.faults import Fault
 from slidescout_sim.scanner.link import Link, Planned
 from slidescout_sim.scanner.microscope import SimulatedMicroscope
-from slidescout_sim.scanner.optics import RASTER_UM
+from slidescout_sim.scanner.objective import COARSEST_UM_PER_PX
 from slidescout_sim.scanner.rack import Rack
 from slidescout_sim.scanner.rig import IMAGE_UM_PER_PX
 from slidescout_sim.scanner.stage import Stage
@@ -57,17 +57,18 @@ class Loader:
 
         for slot, index in enumerate(indices):
             plan = answers[slot].plan.model_copy(update={"frame": "stage"})  # a square stage has the preview's frame
-            ours = Strategy("slidescout", plan, self.link.client.surface)
+            ours = Strategy("slidescout", plan, config, self.link.client.surface)
+            mounted = tray.mounted[slot]
             scans = {}
             for strategy in (ours, *rivals(plan, tray, slot, self.stage, config, self.detector)):
                 microscope = self._microscope(tray, index, config.scanner)
-                scans[strategy.name] = carry_out(microscope, tray.mounted[slot], strategy.plan, config, strategy.fit)
+                scans[strategy.name] = carry_out(microscope, mounted, strategy.plan, strategy.config, strategy.fit)
             outcome = _outcome(tray, slot, plan, fault, events, scans)
             jpegs = _pictures(tray, slot, answers[slot], scans, folder) if index < pictured else {}
             yield ShownSlide(outcome, jpegs)
 
     def _microscope(
-        self, tray: Tray, index: int, scanner: Scanner, um_per_px: float = RASTER_UM
+        self, tray: Tray, index: int, scanner: Scanner, um_per_px: float = COARSEST_UM_PER_PX
     ) -> SimulatedMicroscope:
         rng = np.random.default_rng([self.rack.seed, index, _SCANNING_STREAM])
         return SimulatedMicroscope(rng, tray, scanner, um_per_px)

@@ -8,8 +8,7 @@ from numpy.random import Generator
 from slidescout.data import Point
 from slidescout.imaging import Points, Rgb
 from slidescout.settings import Scanner
-from slidescout_sim.scanner.objective import ObjectiveCamera
-from slidescout_sim.scanner.optics import RASTER_UM
+from slidescout_sim.scanner.objective import COARSEST_UM_PER_PX, ObjectiveCamera
 from slidescout_sim.scanner.stage import Carriage
 from slidescout_sim.scanner.tray import Tray
 
@@ -17,18 +16,18 @@ _LAMP_OFF_DIVISOR = 24  # of every pixel, in a dark frame
 
 
 class Exposure(NamedTuple):
-    """Where an image was truly taken."""
+    """Where a place's images were truly taken."""
 
     at_um: Points
-    z_um: float
+    heights_um: list[float]
 
 
 class SimulatedMicroscope:
     """`um_per_px` is that of its images. The default is enough to score a scan by."""
 
-    def __init__(self, rng: Generator, tray: Tray, scanner: Scanner, um_per_px: float = RASTER_UM) -> None:
+    def __init__(self, rng: Generator, tray: Tray, scanner: Scanner, um_per_px: float = COARSEST_UM_PER_PX) -> None:
         self.exposures: dict[Point, Exposure] = {}
-        """The last image at each place that the stage was sent to."""
+        """Those of the last visit to each place that the stage was sent to."""
         self.is_lamp_late = False
         """Set it, and the next preview is dark."""
         self._rng = rng
@@ -55,6 +54,7 @@ class SimulatedMicroscope:
 
     def move_to(self, x_um: float, y_um: float) -> None:
         self._sent_to_um = (x_um, y_um)
+        self.exposures.pop(self._sent_to_um, None)
         self._at_um = self._carriage.move(np.array(self._sent_to_um))
 
     def focus_to(self, z_um: float) -> None:
@@ -69,5 +69,5 @@ class SimulatedMicroscope:
 
     def take_image(self) -> Rgb:
         self._carriage.seconds += self._scanner.tile_seconds
-        self.exposures[self._sent_to_um] = Exposure(self._at_um, self._z_um)
+        self.exposures.setdefault(self._sent_to_um, Exposure(self._at_um, [])).heights_um.append(self._z_um)
         return self._camera.image(self._tray.under(self._at_um), self._at_um, self._z_um)

@@ -1,15 +1,19 @@
 """The image through the objective: shaded, noisy, and blurred by its error of focus."""
 
 import math
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from slidescout.data import Point
-from slidescout.imaging import Array, Points, Rgb, size_of
+from slidescout.imaging import Array, Points, Rgb
 from slidescout_sim.render.texture import blur
 from slidescout_sim.scanner.optics import COVERSLIP_UM, RASTER_UM, Mounted
+
+COARSEST_UM_PER_PX = 8.0
+"""With coarser pixels an image could not show its focus."""
 
 _WHITE_LEVEL = 235
 _LAMP_TINT = (1.0, 0.97, 0.9)
@@ -23,6 +27,7 @@ _GRAIN_CONTRAST = 0.9
 _SHARPEST_GRAIN_PX = 0.6
 _GRAIN_BLUR_PX_PER_UM = 0.5  # as on a sensor that resolves all that the objective does
 _GRAIN_LOST_PX = 6
+_DEFOCUS_STEP_UM = 0.2
 _LEAST_BLUR_PX = 0.3
 
 
@@ -39,7 +44,6 @@ class ObjectiveCamera:
         shading = 1 - _VIGNETTE * (x**2 + y**2) / 2
         self._lamp = (_WHITE_LEVEL * shading[..., None] * _LAMP_TINT).astype(np.float32)
         self._noise = rng.normal(0, _NOISE_LEVELS / um_per_px, (2 * height, width, 3)).astype(np.float32)
-        self._grain = np.random.default_rng(0).standard_normal((_GRAIN_PERIOD_PX, _GRAIN_PERIOD_PX), np.float32)
 
     def image(self, slide: Mounted, at_um: Points, z_um: float) -> Rgb:
         window = slide.window(at_um, np.add(self._field_um, 2 * RASTER_UM))
@@ -53,33 +57,48 @@ class ObjectiveCamera:
         tissue = slide.tissue[window]
 
         above_glass_um = z_um - slide.glass_height_um(at_um)
-        level_um = float(slide.levels_um[window][tissue].mean()) if tissue.any() else 0.0
+        levels_um = slide.levels_um[window] * tissue
         under = absorbed * ~on_top[..., None]
-        transmitted = 1 - self._layer(under, start, corner_um, above_glass_um - level_um)
+        transmitted = 1 - self._layer(under, start, corner_um, above_glass_um - levels_um)
         if on_top.any():
-            transmitted *= 1 - self._layer(absorbed - under, start, corner_um, above_glass_um - COVERSLIP_UM)
+            from_top_um = np.full_like(levels_um, above_glass_um - COVERSLIP_UM)
+            transmitted *= 1 - self._layer(absorbed - under, start, corner_um, from_top_um)
 
         first_row = self._rng.integers(len(transmitted))
         exposed = transmitted * self._lamp + self._noise[first_row : first_row + len(transmitted)]
         return np.asarray(cv2.convertScaleAbs(np.maximum(exposed, 0)))
 
-    def _layer(self, absorbed: Array, start: Points, corner_um: Points, defocus_um: float) -> Array:
+    def _layer(self, absorbed: Array, start: Points, corner_um: Points, defocus_um: Array) -> Array:
         """What one layer takes from the light at each of the sensor's pixels. `start` is the first, in the raster."""
-        blur_px = _BLUR_PER_DEFOCUS * abs(defocus_um) / RASTER_UM
+        blur_px = _BLUR_PER_DEFOCUS * float(np.abs(defocus_um).min()) / RASTER_UM
         if blur_px > _LEAST_BLUR_PX:
             absorbed = blur(absorbed, blur_px)
-        to_raster = np.column_stack([np.eye(2) * self._um_per_px / RASTER_UM, start])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        layer: Array = cv2.warpAffine(absorbed, to_raster, self.size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        grain_blur_px = math.hypot(_SHARPEST_GRAIN_PX, _GRAIN_BLUR_PX_PER_UM * defocus_um)
-        if self._um_per_px < RASTER_UM and grain_blur_px < _GRAIN_LOST_PX:
-            grain = blur(self._grain_at(corner_um), grain_blur_px)
-            layer += _GRAIN_CONTRAST * grain[..., None] * layer * (1 - layer)
-        return layer
+        layer = self._on_sensor(absorbed, start, cv2.INTER_LINEAR)
+        steps = np.round(np.abs(defocus_um) / _DEFOCUS_STEP_UM).astype(np.float32)
+        steps_on_sensor = self._on_sensor(steps, start, cv2.INTER_NEAREST)
+        grain = np.zeros_like(steps_on_sensor)
+        for step in np.unique(steps).tolist():
+            np.copyto(grain, self._grain_at(corner_um, step * _DEFOCUS_STEP_UM), where=steps_on_sensor == step)
+        contrast = cv2.merge([(_GRAIN_CONTRAST * grain).clip(-1, 1)] * 3)  # so that no grain is brighter than glass
+        return np.asarray(layer + contrast * layer * (1 - layer))
 
-    def _grain_at(self, corner_um: Points) -> Array:
+    def _on_sensor(self, raster: Array, start: Points, interpolation: int) -> Array:
+        to_raster = np.column_stack([np.eye(2) * self._um_per_px / RASTER_UM, start])
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(raster, to_raster, self.size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def _grain_at(self, corner_um: Points, defocus_um: float) -> Array | float:
         """It is fixed to the slide, so that tiles agree where they overlap."""
+        blur_px = math.hypot(_SHARPEST_GRAIN_PX, _GRAIN_BLUR_PX_PER_UM * defocus_um)
+        if blur_px >= _GRAIN_LOST_PX:
+            return 0.0
         left, top = np.round(corner_um / self._um_per_px).astype(int)
-        width, height = size_of(self._lamp)
-        rows = self._grain.take(top + np.arange(height), axis=0, mode="wrap")
+        width, height = self.size_px
+        rows = _blurred_grain(blur_px).take(top + np.arange(height), axis=0, mode="wrap")
         return np.asarray(rows.take(left + np.arange(width), axis=1, mode="wrap"))
+
+
+@cache
+def _blurred_grain(blur_px: float) -> Array:
+    grain = np.random.default_rng(0).standard_normal((_GRAIN_PERIOD_PX, _GRAIN_PERIOD_PX), np.float32)
+    return blur(grain, blur_px)

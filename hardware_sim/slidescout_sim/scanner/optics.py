@@ -74,8 +74,8 @@ class Mounted:
         """Where something lies on top of the coverslip."""
         return np.asarray(_IS_ON_TOP[self.artifacts[window]])
 
-    def in_focus(self, window: Window, at_um: Points, z_um: float) -> Mask:
-        """Where any tissue in the window would be sharp, in a tile taken at that place and height."""
+    def in_focus(self, window: Window, at_um: Points, z_um: Array | float) -> Mask:
+        """Where any tissue in the window would be sharp, in a tile taken at that place and those heights."""
         off_um = self.levels_um[window] + (self.glass_height_um(at_um) - z_um)
         return np.asarray(np.abs(off_um) <= DEPTH_OF_FIELD_UM)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from slidescout import Config
 from slidescout.data import Plan, Record, Surface
-from slidescout.imaging import Array, Mask, Window
-from slidescout.scanning import ScanResult, SurfaceFitter, Tile, scan_slide
-from slidescout_sim.scanner.microscope import SimulatedMicroscope
+from slidescout.imaging import Array, Mask, Size, Window, rescale_labels, size_of
+from slidescout.scanning import ScanResult, SurfaceFitter, Tile, TileImage, scan_slide
+from slidescout_sim.scanner.microscope import Exposure, SimulatedMicroscope
 from slidescout_sim.scanner.optics import Mounted
 
 _SMALLEST_PIECE_MM2 = 0.05
@@ -56,12 +56,21 @@ class _Judge:
     def start(self, surface: Surface, blank: Array | None) -> None:
         pass
 
-    def put(self, tile: Tile, z_um: float, image: Array) -> None:
+    def put(self, tile: Tile, image: TileImage) -> None:
         exposure = self._microscope.exposures[tile.x_um, tile.y_um]
         window = self._slide.window(exposure.at_um, self._field_um)
         self.tiles.append(window)
         self.scanned[window] = True
-        self.sharp[window] |= self._slide.in_focus(window, exposure.at_um, exposure.z_um)
+        if self.sharp[window].size:
+            heights_um = _heights_shown_um(image, exposure, size_of(self.sharp[window]))
+            self.sharp[window] |= self._slide.in_focus(window, exposure.at_um, heights_um)
+
+
+def _heights_shown_um(image: TileImage, exposure: Exposure, size: Size) -> Array:
+    """A layer counts only where the tile kept it, and only at a height at which an image was truly taken."""
+    claimed_um = np.array(image.z_um) if image.layers_um is None else rescale_labels(image.layers_um, size)
+    taken_um = np.array(exposure.heights_um)
+    return np.asarray(taken_um[np.abs(claimed_um[..., None] - taken_um).argmin(axis=-1)])
 
 
 def carry_out(

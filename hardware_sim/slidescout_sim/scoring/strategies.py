@@ -17,6 +17,7 @@ from slidescout_sim.scoring.true_masks import TrueDetector
 class Strategy(NamedTuple):
     name: str
     plan: Plan
+    config: Config
     fit: SurfaceFitter | None
     """None is the scan loop's own."""
 
@@ -27,8 +28,9 @@ def rivals(like: Plan, tray: Tray, slot: int, stage: Stage, config: Config, dete
     assert config.calibration
     pixel_map = PixelMap.of(config.calibration).after(stage.holder.to_preview(slot))
     conventional = plan_by_otsu(slide.truth.image, pixel_map, like, config.scanner)
-    yield Strategy("otsu", conventional.box, fit_once)
-    yield Strategy("otsu_tiles", conventional.tiles, fit_once)
+    one_layer = config.model_copy(update={"microscope": config.microscope.model_copy(update={"layer_reach_um": 0})})
+    yield Strategy("otsu", conventional.box, one_layer, fit_once)
+    yield Strategy("otsu_tiles", conventional.tiles, one_layer, fit_once)
 
     told = Planner(config, TrueDetector(detector, slide.truth, light_of(slide)))
-    yield Strategy("truth", told.plan(tray.preview, slot=stage.holder.name(slot)), None)
+    yield Strategy("truth", told.plan(tray.preview, slot=stage.holder.name(slot)), config, None)

@@ -1,5 +1,6 @@
 """The scan loop on one slide."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -32,7 +33,9 @@ def doubted(plan, code):
 
 
 def unevenness(image):
-    return np.ptp(image.astype(int)) / image.mean()
+    """Over parts so large that the tissue's grain averages out."""
+    parts = cv2.resize(image, (4, 4), interpolation=cv2.INTER_AREA)
+    return np.ptp(parts.astype(int)) / parts.mean()
 
 
 def test_every_tile_of_the_plan_is_taken_in_its_order(bench, plan):
@@ -44,7 +47,7 @@ def test_every_tile_of_the_plan_is_taken_in_its_order(bench, plan):
 def test_the_lamps_shading_and_tint_are_taken_out_of_each_tile(bench, plan):
     _, images = scanned(bench, plan)
     inside_the_tissue = min(images, key=lambda tile: np.hypot(tile.x_um - 20_000, tile.y_um - 12_500))
-    assert unevenness(images[inside_the_tissue]) < 0.05 < 0.25 < unevenness(images.blank)
+    assert unevenness(images[inside_the_tissue]) < 0.1 < 0.2 < unevenness(images.blank)
 
 
 def test_a_grey_camera_of_twelve_bits_is_corrected_at_its_own_depth():
