@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.audit.darkness import OPAQUE_CODES, most_within
 from slidescout.audit.layers import MacroLayers, ScanLayers
-from slidescout.imaging import Grey, Mask, dilate, erode
+from slidescout.imaging import Grey, Mask, above, dilate, erode
 
 FAINTEST_CODES = 16
 """About 2.5% of the light. What is fainter on the macro may be a gap in the tissue."""
@@ -21,6 +21,8 @@ _CUT_SHARE = 0.5
 _BLANK_SHARE = 0.3
 _HALO_PX = 3  # the macro's lens spreads dark tissue this far
 _BODY_SHARE = 0.75
+_SLIVER_SHARE = 0.4
+_SLIVER_PROBABILITY = 0.78
 _SHADOW_PX = 8  # lit from the front, tissue casts a shadow this far
 _SHADOW_SHARE = 0.55
 _STRAY_CODES = 60  # about a tenth of the light
@@ -34,6 +36,8 @@ class Gaps(NamedTuple):
     """The scan has pixels there, and they are blank where the macro is dark."""
     surely_blank: Mask
     """Less what the macro's blur, a shadow or a slip of the placing would explain."""
+    slivers: Mask
+    """Blank edges of plain tissue, beside a skipped tile. Each may be a cut, or only the macro's blur."""
 
     def within(self, tissue: Mask) -> Mask:
         """What the scan lacks of that tissue."""
@@ -48,13 +52,20 @@ def find_gaps(macro: MacroLayers, scan: ScanLayers) -> Gaps:
     is_truly_even = macro.pen | (scan.black & (most_within(macro.darkness, _EDGE_SLACK_PX) > OPAQUE_CODES))
     blank = scan.scanned & (scan.stain < expected) & ~is_truly_even
     explained = _halo(macro, scan, expected) | _shadow(macro, scan) | _slipped(macro, scan)
-    return Gaps(_unscanned(macro, scan), blank, blank & ~explained)
+    return Gaps(_unscanned(macro, scan), blank, blank & ~explained, _slivers(macro, scan, blank))
 
 
 def _unscanned(macro: MacroLayers, scan: ScanLayers) -> Mask:
     """The scan's edge is given some slack, unless the scan itself shows that it cuts through something."""
     is_cut = most_within(scan.stain, _CUT_REACH_PX) > _CUT_SHARE * np.maximum(macro.darkness, FAINTEST_CODES)
     return np.asarray(~dilate(scan.scanned, _EDGE_SLACK_PX) | (~scan.scanned & is_cut))
+
+
+def _slivers(macro: MacroLayers, scan: ScanLayers, blank: Mask) -> Mask:
+    is_plain = above(macro.scores, _SLIVER_PROBABILITY)
+    is_solid = macro.darkness >= _SLIVER_SHARE * most_within(macro.darkness, _HALO_PX)
+    cores = blank & is_plain & is_solid & dilate(scan.filled, _CUT_REACH_PX)
+    return blank & dilate(cores, _EDGE_SLACK_PX)
 
 
 def _halo(macro: MacroLayers, scan: ScanLayers, expected: Grey) -> Mask:

@@ -15,6 +15,7 @@ from slidescout.imaging.pieces import Pieces
 _LEAST_PIECE_MM2 = 0.15  # smaller crumbs cannot be told from dirt on a macro
 _LEAST_MISSED_SHARE = 0.03  # of a piece,
 _MISSED_MM2 = (0.01, 0.15)  # but never less than the first, and never more than the second
+_LEAST_DOUBTED_SHARE = 0.02
 _LEAST_CUT_PIECE_MM2 = 0.25  # on a smaller one, the outline's error is as large as a cut
 _LEAST_CUT_MM2 = 0.04
 _SURE_PROBABILITY = 0.78
@@ -47,7 +48,7 @@ def find_missed(macro: MacroLayers, scan: ScanLayers) -> Missed:
     vouched_for = continued & ~macro.artifact
     tissue = macro.tissue() | vouched_for
     scores = np.maximum(macro.scores, vouched_for * np.uint8(255 * _SCANNED_TISSUE_PROBABILITY))
-    sure = _Lack(tissue, scores, macro, scan, gaps)
+    sure = _Lack(tissue, gaps.within(tissue), scores, macro, scan, _LEAST_MISSED_SHARE)
     is_cut = (sure.pieces_mm2 >= _LEAST_CUT_PIECE_MM2) & (sure.missed_mm2 >= _LEAST_CUT_MM2)
     is_plain = is_cut | (sure.missed_mm2 >= _LEAST_PIECE_MM2)
     is_sure = sure.is_sizeable & is_plain & (sure.probability >= _SURE_PROBABILITY)
@@ -56,7 +57,8 @@ def find_missed(macro: MacroLayers, scan: ScanLayers) -> Missed:
     likely = macro.tissue(_FRINGE_PROBABILITY) | continued
     hints = pieces_of(macro.tissue(_HINT_PROBABILITY))
     lone_hints = hints.select(hints.count_in(tissue) == 0)  # round a piece, a hint is only its blur
-    possible = _Lack(likely | lone_hints, scores, macro, scan, gaps)
+    lacking = gaps.within(likely | lone_hints) | (gaps.slivers & tissue)
+    possible = _Lack(likely | lone_hints, lacking, scores, macro, scan, _LEAST_DOUBTED_SHARE)
     is_visible = possible.share_in(macro.darkness >= FAINTEST_CODES) >= _LEAST_VISIBLE_SHARE
     is_credible = is_visible | (possible.probability >= macro.threshold)
     is_doubt = possible.is_sizeable & is_credible & (possible.pieces.count_in(sure_mask) == 0)
@@ -87,15 +89,18 @@ def _continuations(macro: MacroLayers, scan: ScanLayers, gaps: Gaps) -> Mask:
 class _Lack:
     """What the scan lacks of each piece of a mask."""
 
-    def __init__(self, tissue: Mask, scores: Scores, macro: MacroLayers, scan: ScanLayers, gaps: Gaps) -> None:
+    def __init__(
+        self, tissue: Mask, lacking: Mask, scores: Scores, macro: MacroLayers, scan: ScanLayers, least_share: float
+    ) -> None:
+        """`lacking` is the part of `tissue` that lies in the scan's gaps."""
         self._macro = macro
         self._box = scan.box
         self.pieces = pieces_of(tissue)
-        self._lacking = gaps.within(tissue) | self._gone(scan)
+        self._lacking = lacking | self._gone(scan)
         self.probability = _mean_probability(self.pieces, self._lacking, scores)
         self.pieces_mm2 = self.pieces.areas * macro.px_mm2
         self.missed_mm2 = self.pieces.count_in(self._lacking) * macro.px_mm2
-        least_mm2 = np.clip(_LEAST_MISSED_SHARE * self.pieces_mm2, *_MISSED_MM2)
+        least_mm2 = np.clip(least_share * self.pieces_mm2, *_MISSED_MM2)
         self.is_sizeable: Mask = (self.pieces_mm2 >= _LEAST_PIECE_MM2) & (self.missed_mm2 >= least_mm2)
 
     def mask_of(self, chosen: Mask) -> Mask:
