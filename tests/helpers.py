@@ -55,6 +55,7 @@ class ToldDetector:
         nothing = np.zeros(masks["tissue"].shape, bool)
         planes = dict.fromkeys(ARTIFACT_KINDS, nothing) | masks
         self.glass = planes.pop("glass", ~planes["not_glass"])
+        self.thresholds = planes.pop("thresholds", Thresholds())
         self.glare = planes.pop("glare", nothing)
         self.scores = {name: mask * np.uint8(255) if mask.dtype == bool else mask for name, mask in planes.items()}
         self.darkness = self.scores.pop("darkness", np.dstack([64 + self.scores["tissue"] // 3] * 3))
@@ -70,7 +71,7 @@ class ToldDetector:
             picture=rgb,
             slide=None,
             faults=[],
-            thresholds=Thresholds(),
+            thresholds=self.thresholds,
         )
 
 

@@ -16,7 +16,7 @@ from slidescout.detection.prepare import (
     to_model_scale,
     to_network_input,
 )
-from slidescout.detection.slide import GLASS_BORDER_UM, FoundSlide
+from slidescout.detection.slide import GLASS_BORDER_UM, FoundSlide, find_slide
 
 __all__ = [
     "CELL_UM",
@@ -36,6 +36,7 @@ __all__ = [
     "Network",
     "Output",
     "Thresholds",
+    "find_slide",
     "flatten",
     "load_detector",
     "network_input",

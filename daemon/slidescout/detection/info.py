@@ -28,6 +28,8 @@ class Thresholds(Record):
     """An artifact, for the list and the verdict."""
     avoid: float = Field(default=0.2, gt=0, lt=1)
     """An artifact, for focus points and blank fields to keep off."""
+    knows_the_glass: bool = False
+    """Whether it has learnt its scanner's own glass. Then colour makes no suspect, nor does what it finds bare."""
 
 
 class ModelInfo(Record):

@@ -38,6 +38,8 @@ class SlideMasks:
     """Only the kinds that the model looks for."""
     avoid: Mask
     """Any hint of an artifact, and all that is not glass."""
+    knows_the_glass: bool
+    """As the model's thresholds say."""
     glass: Mask
     inner_glass: Mask
     glare: Mask
@@ -112,6 +114,7 @@ def cut_masks(
         grid=grid,
         scores={name: grid.resample(plane) for name, plane in scores.items()},
         artifacts=_grown(grid, {kind: above(scores[kind], thresholds.artifact) for kind in kinds}),
+        knows_the_glass=thresholds.knows_the_glass,
         darkness=darkness,
         grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),
         **generous,

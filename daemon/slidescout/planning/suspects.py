@@ -99,6 +99,7 @@ def _decide(objects: Objects, masks: SlideMasks, profile: Profile) -> _Decisions
     is_drawn = objects.is_a("edge") | objects.is_a("dirt") & ~is_crumb & ~is_in_doubt
     is_stain = objects.is_pink_or_purple() & ~is_drawn | objects.is_dyed() & is_unexplained
     is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
+    is_stain &= not masks.knows_the_glass
     is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
     is_sticker = objects.is_a("not_glass") & is_lit & (objects.area_mm2 >= _LEAST_STICKER_MM2)
     is_scanned = is_stain | is_inner & (is_sticker | is_unexplained & is_in_doubt)
@@ -147,6 +148,8 @@ def _visible_matter(masks: SlideMasks) -> Mask:
     """What is dark or coloured, and thicker than a fibre or a tissue's fringe."""
     visible = (masks.grey > _VISIBLE_CODE) | (colourfulness(masks.darkness) > STAIN_CONTRAST_CODES)
     visible &= masks.glass & ~masks.tissue & ~masks.excluded
+    if masks.knows_the_glass:
+        visible &= masks.in_doubt | masks.avoid
     square = np.ones((2, 2), np.uint8)
     cores = cv2.erode(visible.view(np.uint8), square, anchor=(0, 0), borderValue=0)
     return np.asarray(cv2.dilate(cores, square, anchor=(1, 1)).view(bool))

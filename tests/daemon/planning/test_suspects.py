@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import codes, covers, discs, plan_of
+from slidescout.detection import Thresholds
 from slidescout.imaging import transform
 
 SECTION = discs((200, 125, 70))
@@ -111,6 +112,17 @@ def test_ink_of_a_stains_colour_is_scanned_but_blue_ink_is_not(darkness, is_scan
 def test_purple_ink_needs_a_look_only_if_the_network_doubts_it(probability, verdict):
     plan = plan_of({"tissue": faint(PATCH, probability), "pen": PATCH, "darkness": coloured(PATCH, (150, 200, 150))})
     assert plan.verdict == verdict
+
+
+def test_a_model_that_knows_the_glass_leaves_its_colour_alone():
+    plan = plan_of(DOUBTS["stain_left_out"] | {"thresholds": Thresholds(knows_the_glass=True)})
+    assert (plan.verdict, plan.suspects) == ("ok", []) and not covers(plan, PATCH).any()
+
+
+def test_such_a_model_still_has_a_crumb_scanned_on_a_hint():
+    crumb = discs((400, 125, 3))
+    scores = {"tissue": faint(crumb, 0.05), "darkness": coloured(PATCH, PURPLE)}
+    assert covers(plan_of(scores | {"thresholds": Thresholds(knows_the_glass=True)}), crumb).all()
 
 
 def test_grey_crumbs_need_no_look_beside_a_plainly_stained_section():

@@ -9,6 +9,7 @@ import torch
 from labs import UM_PER_PX, annotate, lab_slide, recipe, train_command
 from slidescout import Config, Planner
 from slidescout.data import Artifact
+from slidescout.detection import Network
 from slidescout.files import read_preview
 from slidescout.imaging import erode
 from slidescout.labelled import TISSUE, UNSURE_TISSUE
@@ -57,6 +58,11 @@ def refused(tmp_path_factory):
 def test_a_model_that_is_no_worse_is_written(accepted):
     planner = Planner(Config(model=accepted[0] / "model.onnx"))
     assert planner.plan(lab_slide(4).image, UM_PER_PX).estimate.focus_points
+
+
+def test_a_look_that_needs_no_trust_keeps_the_rule_on_stained_matter(accepted):
+    assert "knows the glass" in accepted[1]
+    assert not Network(accepted[0] / "model.onnx").info.thresholds.knows_the_glass
 
 
 def test_both_models_are_shown_on_both_sets_of_slides(accepted):

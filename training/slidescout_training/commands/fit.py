@@ -147,7 +147,8 @@ def _write_unless_worse(recipe: "Recipe", path: Path) -> None:
 def _report(exported: "Exported") -> None:
     for trial in exported.trials:
         chosen = " (chosen)" if trial is exported.trials[0] else ""
-        print(f"{trial.weights}, scan threshold {trial.scan_threshold:g}{chosen}: {_in_a_line(trial.figures)}")
+        knows = ", knows the glass" if trial.thresholds.knows_the_glass else ""
+        print(f"{trial.weights}, scan threshold {trial.thresholds.scan:g}{knows}{chosen}: {_in_a_line(trial.figures)}")
     print(f"ONNX and torch differ on {exported.agreement.flipped_share:.3%} of their decisions")
 
 

@@ -115,10 +115,13 @@ class Batches(Dataset[tuple[Array, Array]]):
         encoded = targets.encode(slide, emphasis, self.recipe.model.outputs, self.recipe.network.stride)
         return to_network_input(slide.image, misjudged), encoded
 
+    def _prepared(self, rng: Generator, slide: Labelled) -> Labelled:
+        return flattened(glass_alone(slide, rng.uniform(0.5, 4)), rng)
+
     def _scene(self, number: int) -> _Scene:
         rng = np.random.default_rng([self.recipe.seed, self.rank, 1, number])
         sample = self.maker.make(rng)
-        slide = flattened(glass_alone(sample.slide, rng.uniform(0.5, 4)), rng)
+        slide = self._prepared(rng, sample.slide)
         if chance(rng, 0.25):
             slide = slide.mapped(cv2.transpose)
         emphasis = targets.emphasis(slide)

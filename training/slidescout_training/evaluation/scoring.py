@@ -24,8 +24,8 @@ class SlideScores(NamedTuple):
     plan: PlanScores
 
 
-def load_finder(path: Path | None) -> Network:
-    finder = Network(path or SHIPPED_FINDER)
+def load_finder(path: Path | None, threads: int | None = None) -> Network:
+    finder = Network(path or SHIPPED_FINDER, threads)
     if not finder.info.finds_slides:
         raise BadSettings(f"{path} is no slide finder")
     return finder

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 
-from slidescout.detection import ModelInfo
+from slidescout.detection import ModelInfo, Thresholds
 from slidescout_training.export.to_onnx import Agreement, export
 from slidescout_training.fitting.judgement import Figures
 from slidescout_training.fitting.run_folder import BEST, LAST, splits_of
@@ -17,7 +17,7 @@ from slidescout_training.recipe import Recipe
 
 class Trial(NamedTuple):
     weights: str
-    scan_threshold: float
+    thresholds: Thresholds
     figures: Figures
 
 
@@ -34,8 +34,9 @@ def export_run(recipe: Recipe, path: Path) -> Exported:
     trials = []
     for name, saved in weights.items():
         for scan in recipe.scan_thresholds:
-            judgement = validation.judge(saved.net, with_scan(saved.info, scan))
-            trials.append(Trial(name, scan, judgement.figures))
+            thresholds = saved.info.thresholds.model_copy(update={"scan": scan})
+            judgement = validation.judge(saved.net, with_thresholds(saved.info, thresholds))
+            trials.append(Trial(name, thresholds, judgement.figures))
     trials.sort(key=lambda trial: trial.figures["cost"])
     chosen = chosen_by(trials[0], weights) if trials else next(iter(weights.values()))
     agreement = export(chosen, validation.network_inputs(), path, recipe.int8)
@@ -65,11 +66,10 @@ def candidates(recipe: Recipe) -> dict[str, Checkpoint]:
 
 def chosen_by(trial: Trial, weights: dict[str, Checkpoint]) -> Checkpoint:
     saved = weights[trial.weights]
-    return saved._replace(info=with_scan(saved.info, trial.scan_threshold))
+    return saved._replace(info=with_thresholds(saved.info, trial.thresholds))
 
 
-def with_scan(info: ModelInfo, scan: float) -> ModelInfo:
-    thresholds = info.thresholds.model_copy(update={"scan": scan})
+def with_thresholds(info: ModelInfo, thresholds: Thresholds) -> ModelInfo:
     return info.model_copy(update={"thresholds": thresholds})
 
 

@@ -31,7 +31,7 @@ from slidescout_training.overlays.augment import OverlayAugmenter
 from slidescout_training.overlays.bank import Overlay, OverlayBank
 from slidescout_training.recipe import Recipe
 from slidescout_training.tuning.completion import completed
-from slidescout_training.tuning.furnishing import Furnisher
+from slidescout_training.tuning.lab_batches import LabBatches
 from slidescout_training.tuning.rehearsal import WithRehearsal, imitation_loss, is_rehearsal
 
 _RENDERED_FOR_EACH_IMAGE = 8  # in validation, at a rendered share of 1
@@ -114,9 +114,7 @@ class _LearnALook(_SeeTissue):
         samples = load_samples(self._splits.train, recipe)
         overlays = self._training_overlays(samples)
         start = Detector(TorchNetwork(self._start.net, self._start.info), load_finder(recipe.finder_model))
-        samples = completed(samples, start)
-        own = Batches(samples, recipe, overlays, rank)
-        own.maker = Furnisher(samples, recipe)
+        own = LabBatches(completed(samples, start), recipe, overlays, rank)
         return WithRehearsal(own, recipe, overlays, rank)
 
     def loss(self, logits: Tensor, batch: Batch) -> Tensor:

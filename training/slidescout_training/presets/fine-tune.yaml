@@ -11,13 +11,13 @@ batches:
 crop_classes: {anywhere: 3.5, tissue: 2.5, small: 2.5, pale: 2, pen: 0.4, bubble: 0.4, dirt: 0.8, not_glass: 0.4}
 rendered_share: 0  # these two would change the very look that is to be learnt
 restyled_share: 0
-scenes_held: 48
-steps_per_scene: 6
+scenes_held: 64
+steps_per_scene: 5
 drawn_overlays: 40
-epochs: 2
-steps_per_epoch: 750
+epochs: 3
+steps_per_epoch: 1700
 optimiser: adam  # Muon also moves the weights that nothing here constrains, and forgets more
 learning_rate: 0.0006
 frozen_norm_share: 1
 export_last: false
-scan_thresholds: [0.02, 0.035, 0.06]  # a higher one loses real tissue that no rendered slide stands for
+scan_thresholds: [0.02, 0.04, 0.08]  # a higher one loses real tissue that no rendered slide stands for

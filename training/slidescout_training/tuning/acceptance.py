@@ -3,11 +3,12 @@
 import copy
 import tempfile
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from slidescout import Planner
-from slidescout.detection import SHIPPED_FINDER, SHIPPED_MODEL, Model, Network
+from slidescout.detection import SHIPPED_FINDER, SHIPPED_MODEL, Model, Network, Thresholds
 from slidescout.files import write_whole
 from slidescout.imaging import Array
 from slidescout.labelled import Entry
@@ -18,7 +19,7 @@ from slidescout_training.evaluation.rendered import rendered_slides
 from slidescout_training.evaluation.scoring import Name, SlideScores, load_finder, planner_with, score_slides
 from slidescout_training.evaluation.table import Table, summarise
 from slidescout_training.export.to_onnx import export
-from slidescout_training.fitting.exporting import Exported, Trial, candidates, chosen_by, save_beside, with_scan
+from slidescout_training.fitting.exporting import Exported, Trial, candidates, chosen_by, save_beside, with_thresholds
 from slidescout_training.fitting.judgement import TorchNetwork
 from slidescout_training.fitting.run_folder import MODEL, REFUSED, START, splits_of, write_json
 from slidescout_training.fitting.tasks import task_for
@@ -33,6 +34,7 @@ REFUSED_NAMES = "refused.json"
 
 _MOST_CALIBRATION_IMAGES = 24
 _MOST_SHOWN = 6  # of each set of slides
+_WORTH_OF_CAUTION_SECONDS = 10  # a slide: the rules that back the network up are given up only for more
 
 
 class Verdict(NamedTuple):
@@ -108,15 +110,16 @@ class Acceptance:
         for name, saved in weights.items():
             export(saved, images, scratch, recipe.int8)
             network = Network(scratch)
-            for scan in recipe.scan_thresholds or [recipe.model.thresholds.scan]:
+            for thresholds in _thresholds_to_try(recipe):
                 variant = copy.copy(network)
-                variant.info = with_scan(network.info, scan)
-                planners[name, scan] = planner_with(variant, self._finder)
-        scored = self._score({(START, 0.0): self._start} | planners, self._splits.validation)
-        start = scored.pop((START, 0.0))
+                variant.info = with_thresholds(network.info, thresholds)
+                planners[name, thresholds] = planner_with(variant, self._finder)
+        the_start = (START, recipe.model.thresholds)
+        scored = self._score({the_start: self._start} | planners, self._splits.validation)
+        start = scored.pop(the_start)
 
         trials = []
-        for (name, scan), scores in scored.items():
+        for (name, thresholds), scores in scored.items():
             own = total(slide.plan for slide in scores.own)
             rendered = total(slide.plan for slide in scores.rendered)
             figures = {
@@ -125,8 +128,8 @@ class Acceptance:
                 **plan_figures(own),
                 "lost rendered": rendered.lost,
             }
-            trials.append(Trial(name, scan, figures))
-        return sorted(trials, key=lambda trial: (trial.figures["faults"], trial.figures["cost"]))
+            trials.append(Trial(name, thresholds, figures))
+        return sorted(trials, key=_rank)
 
     def _score(self, planners: Mapping[Name, Planner], entries: list[Entry]) -> dict[Name, _Scored]:
         own = score_slides(planners, (dataset.load(entry, self._recipe.um_per_px) for entry in entries))
@@ -146,3 +149,16 @@ class Acceptance:
             samples += [rendered_slides(recipe.compare_on)[index] for index in worst]
         write_whole(recipe.out / REFUSED_PICTURE, regression_sheet(samples, self._start, planner))
         write_json(recipe.out / REFUSED_NAMES, [sample.name for sample in samples])
+
+
+def _thresholds_to_try(recipe: Recipe) -> list[Thresholds]:
+    given = recipe.model.thresholds
+    if recipe.model.finds_slides:
+        return [given]
+    pairs = product(recipe.scan_thresholds or [given.scan], (False, True))
+    return [given.model_copy(update={"scan": scan, "knows_the_glass": knows}) for scan, knows in pairs]
+
+
+def _rank(trial: Trial) -> tuple[float, float]:
+    cost_seconds = trial.figures["cost"] + _WORTH_OF_CAUTION_SECONDS * trial.thresholds.knows_the_glass
+    return trial.figures["faults"], cost_seconds
