@@ -18,6 +18,7 @@ _DARK_LEVEL = FLAT_GLASS // 2
 _BLACK_LEVEL = FLAT_GLASS // 6
 _STAIN_LEVELS = 25  # between colour channels
 _CLIP_RIM_CELLS = 3
+_FRINGE_CELLS = 2
 _SIGN_OF_TISSUE = 0.15
 _TISSUE_SHARE_OF_A_CRUMB = 0.5
 _LEAST_CUT_MM2 = 0.5
@@ -32,7 +33,7 @@ class GlassEdge:
         self._thresholds = thresholds
         self._knows_labels = "not_glass" in look.scores  # a model that does not sees tissue on any label
         self._surely_glass = self._on_cells(slide.surely_glass)
-        self._tissue = look.placed(above(look.scores["tissue"], thresholds.firm))
+        self._tissue = self._tissue_above(thresholds.firm)
 
     def exact_glass(self) -> Mask:
         """The outline moves in where the network sees a label or a holder, and out where tissue crosses it."""
@@ -44,8 +45,11 @@ class GlassEdge:
             whole = self._on_cells(slide.whole)
             return plausible & (whole | self._tissue_from(whole))
         found = self._on_cells(slide.glass) & ~self._clips()
-        if (self._tissue & ~found).any():
-            found |= self._tissue_from(self._surely_glass) & self._on_cells(slide.may_be_glass)
+        likely = self._tissue_above(self._thresholds.mask)
+        if (likely & ~found).any():
+            # A piece that lies only in the outline's border must be stained, or it may be the holder's shadow.
+            crossing = self._tissue_from(self._surely_glass) | self._stained(likely, meeting=found)
+            found |= crossing & self._on_cells(slide.may_be_glass)
         return self._surely_glass | plausible & found
 
     def for_the_mask(self, glass: Mask) -> Mask:
@@ -70,6 +74,9 @@ class GlassEdge:
     def _pieces(self) -> Pieces:
         return pieces_of(self._tissue)
 
+    def _tissue_above(self, probability: float) -> Mask:
+        return self.look.placed(above(self.look.scores["tissue"], probability))
+
     def _on_cells(self, coarse: Mask) -> Mask:
         return rescale_mask(coarse, self.look.cells)
 
@@ -82,17 +89,24 @@ class GlassEdge:
         if not in_bays.any():
             return in_bays
         things = pieces_of(is_dark)
-        may_be_tissue = look.placed(above(look.scores["tissue"], _SIGN_OF_TISSUE))
+        may_be_tissue = self._tissue_above(_SIGN_OF_TISSUE)
         is_tissue = things.count_in(may_be_tissue) > _TISSUE_SHARE_OF_A_CRUMB * things.areas
         # The network can take a clip's tip for tissue too. But that is black, or runs on out of the picture.
         is_solid = things.count_in((light < _BLACK_LEVEL) | _border_of(is_dark)) > 0
-        crumbs = things.select(is_tissue & ~is_solid) | self._stained_tissue()
+        stained = self._stained(may_be_tissue, meeting=self._tissue | self._surely_glass)
+        crumbs = things.select(is_tissue & ~is_solid) | dilate(stained, 1)
         return dilate(in_bays & ~crumbs, _CLIP_RIM_CELLS) & ~crumbs
 
-    def _stained_tissue(self) -> Mask:
-        """With its fringe. A clip's tip has no colour, but for specks of noise."""
-        is_stained = self.look.placed(colourfulness(self.look.flat_cells) > _STAIN_LEVELS)
-        return dilate(erode(self._tissue & is_stained, 1), _CLIP_RIM_CELLS)
+    def _stained(self, tissue: Mask, meeting: Mask) -> Mask:
+        """The stained pieces that meet a mask, with their fringe. A clip has no colour, but for specks of noise."""
+        cores = erode(tissue & self._is_stained, 1)
+        if not cores.any():
+            return cores
+        return dilate(pieces_of(cores).meeting(meeting), _FRINGE_CELLS)
+
+    @cached_property
+    def _is_stained(self) -> Mask:
+        return self.look.placed(colourfulness(self.look.flat_cells) > _STAIN_LEVELS)
 
     def _tissue_from(self, glass: Mask) -> Mask:
         """The pieces that lie on that glass, wholly or in part, with their fringe."""
