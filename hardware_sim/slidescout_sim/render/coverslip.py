@@ -17,7 +17,6 @@ from slidescout_sim.render.texture import (
     chance,
     fractal,
     log_uniform,
-    loop,
     noise,
     paint,
     rounded_box,
@@ -42,7 +41,7 @@ def coverslip(rng: Generator, canvas: Canvas, box: Box) -> None:
                 bead = marks.bubble(rng, mm, log_uniform(rng, 0.1, 0.7))
                 canvas.lay(bead, start + along * (end - start) + rng.normal(0, 0.3 * mm, 2))
         if chance(rng, 0.12):
-            _edge_dirt(rng, canvas, line)
+            canvas.lay(marks.edge_dirt(rng, mm, canvas.shape, line))
     if chance(rng, 0.18):
         _dried_mountant(rng, canvas, box)
     if chance(rng, 0.12):
@@ -59,18 +58,6 @@ def _crack(rng: Generator, box: Box) -> Points:
     """Right across, at a slight slant."""
     x = rng.uniform(box[:2], box[2:], (2, 2))[:, 0]
     return np.column_stack([x / 4 + x[0] * 0.75, box[1::2]])
-
-
-def _edge_dirt(rng: Generator, canvas: Canvas, line: Points) -> None:
-    """Grit and crumbs of glue gather along an edge."""
-    mm = canvas.mm
-    sheet = canvas.sheet()
-    darkest = log_uniform(rng, 60, 400)
-    for along in rng.random(rng.integers(8, 90)):
-        place = line[0] + along * (line[1] - line[0]) + rng.normal(0, 0.3 * mm, 2)
-        crumb = loop(rng, log_uniform(rng, 0.03, 0.3) * mm, 0.8, rng.uniform(0.3, 1))
-        paint(sheet, crumb + place, min(255, darkest * rng.uniform(0.3, 1)))
-    canvas.lay(mark(sheet, marks.grime(rng), Artifact.DIRT, sheet > 12))
 
 
 def _dried_mountant(rng: Generator, canvas: Canvas, box: Box) -> None:

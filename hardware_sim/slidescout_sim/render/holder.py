@@ -7,6 +7,7 @@ from numpy.random import Generator
 from slidescout.data import Artifact, Box
 from slidescout.detection import CORE_INSET
 from slidescout.imaging import Grey, Points
+from slidescout_sim.render import marks
 from slidescout_sim.render.canvas import Canvas, Part, Stamp, mark
 from slidescout_sim.render.materials import surround
 from slidescout_sim.render.texture import (
@@ -45,6 +46,8 @@ def loose_holder(rng: Generator, canvas: Canvas, slide: Box, glass_level: int) -
     for first_point in range(0, len(outline) - 1, CORNER_POINTS):
         corner_and_side = outline[first_point : first_point + CORNER_POINTS + 1]
         trace(edge, corner_and_side, log_uniform(rng, 0.05, 0.3) * mm, log_uniform(rng, 14, 255))
+        if chance(rng, 0.4):  # a cut edge is chipped, and holds grit
+            canvas.lay(marks.edge_dirt(rng, mm, canvas.shape, corner_and_side[-2:], log_uniform(rng, 0.02, 0.3)))
     canvas.lay(mark(edge, 0.05, Artifact.NOT_GLASS, edge > 8))
 
     gaps_mm = np.array([0, -rng.uniform(-0.5, 3.5), log_uniform(rng, 0.3, 14), rng.uniform(-0.5, 3.5)])

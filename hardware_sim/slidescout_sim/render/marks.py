@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from slidescout.data import Artifact
-from slidescout.imaging import Array
+from slidescout.imaging import Array, Points
 from slidescout_sim.render.canvas import Stamp, mark
 from slidescout_sim.render.texture import (
     Shape,
@@ -161,6 +161,17 @@ def dust(rng: Generator, mm: float, shape: Shape, per_cm2: float) -> Stamp:
         trace(sheet, fibre, log_uniform(rng, 0.015, 0.08) * mm, min(255, darkest * rng.uniform(0.3, 1)))
     sheet = blur(sheet, log_uniform(rng, 0.01, 0.06) * mm)
     return mark(sheet, grime(rng), Artifact.DIRT, sheet > 9)
+
+
+def edge_dirt(rng: Generator, mm: float, shape: Shape, line: Points, spread_mm: float = 0.3) -> Stamp:
+    """Grit and crumbs of glue gather along an edge."""
+    sheet = np.zeros(shape[:2], np.uint8)
+    darkest = log_uniform(rng, 60, 400)
+    for along in rng.random(rng.integers(8, 90)):
+        place = line[0] + along * (line[1] - line[0]) + rng.normal(0, spread_mm * mm, 2)
+        crumb = loop(rng, log_uniform(rng, 0.03, 0.3) * mm, 0.8, rng.uniform(0.3, 1))
+        paint(sheet, crumb + place, min(255, darkest * rng.uniform(0.3, 1)))
+    return mark(sheet, grime(rng), Artifact.DIRT, sheet > 12)
 
 
 def tide_mark(rng: Generator, mm: float) -> Stamp:

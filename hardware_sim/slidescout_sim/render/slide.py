@@ -43,6 +43,8 @@ class SlideSpec:
     """Whether the lamp shines past the slide, through a gap that looks just like glass."""
     tissue_at_the_edge: bool = False
     """Whether pieces have drifted up against the holder and the label."""
+    past_the_end_mm: float = 0
+    """So much more is in view past the slide's far end, and so much less of its label."""
     width_mm: float = 25
     label_mm: tuple[float, float] = (16, 23)
     """The shortest and the longest label."""
@@ -72,6 +74,7 @@ def draw_slide(rng: Generator, spec: SlideSpec) -> Canvas:
     mm = canvas.mm
     height, width = canvas.shape
     right = width - max(0.0, width - _LENGTH_MM * mm) * rng.uniform(0.3, 1) + rng.uniform(-0.5, 0.7) * mm
+    right -= spec.past_the_end_mm * mm
     top = (height - spec.width_mm * mm) * rng.random() + rng.uniform(-0.4, 0.4) * mm
     left = right - _LENGTH_MM * mm
     bottom = top + spec.width_mm * mm

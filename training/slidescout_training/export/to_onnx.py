@@ -100,11 +100,7 @@ def _quantised(model: onnx.ModelProto, images: Sequence[Array], scratch: Path) -
             reduce_range=True,  # 7-bit weights cannot saturate on processors without VNNI
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
-            extra_options={
-                "CalibMovingAverage": True,
-                "CalibMovingAverageConstant": 0.1,
-                "TensorQuantOverrides": fixed_ranges(model),
-            },
+            extra_options={"TensorQuantOverrides": fixed_ranges(model)},
         )
     finally:
         logging.disable(logging.NOTSET)

@@ -58,13 +58,17 @@ class FrameMaker:
 
     def _slides(self, rng: Generator) -> Canvas:
         spec = self._scenes.random_spec(rng)
+        is_off_centre = chance(rng, 0.3) and spec.size_px[0] * spec.um_per_px > 72_000
+        if is_off_centre:  # or the finder would learn where a slide ends from the frame's length
+            spec = replace(spec, past_the_end_mm=rng.uniform(2, 12), loose_holder=chance(rng, 0.4))
         layout = rng.choice(["filling", "framed", "turned", "tray", "wide"], p=(0.56, 0.17, 0.16, 0.08, 0.03))
         if layout == "filling":
             canvas = draw_slide(rng, replace(spec, label_mm=(0, 0)) if chance(rng, 0.06) else spec)
         elif layout == "wide":
             canvas = draw_slide(rng, _sized(replace(spec, width_mm=51), rng.uniform(75, 84), rng.uniform(50, 56)))
         else:
-            spec = _sized(spec, rng.uniform(75, 79), rng.uniform(25, 27.5))
+            if layout == "tray" or not is_off_centre:
+                spec = _sized(spec, rng.uniform(75, 79), rng.uniform(25, 27.5))
             slides = [draw_slide(rng, spec) for _ in range(rng.integers(2, 5) if layout == "tray" else 1)]
             degrees = rng.choice([rng.normal(0, 12), rng.uniform(-90, 90)]) if layout == "turned" else rng.normal(0, 1)
             canvas = arrange(rng, slides, degrees, log_uniform(rng, 2, 30 if layout == "framed" else 8))

@@ -18,9 +18,9 @@ rendered_share: 0.8
 scenes_held: 1200
 steps_per_scene: 0.6
 overlays: null
-epochs: 9
+epochs: 12
 steps_per_epoch: 1000
 optimiser: muon
-learning_rate: 0.002
+learning_rate: 0.0012
 decay_share: 0.8
 frozen_norm_share: 0.93
