@@ -25,15 +25,15 @@ def test_the_scores_hold(tmp_path, data, served):
     assert total["images"] == 72 and total["lost"] <= 1 and total["silent"] == 0 and total["covered"] >= 0.9997
     assert total["tiles_planned"] <= 1.15 * total["tiles_needed"] and total["tiles_planned"] >= 5 * total["focus_all"]
     assert total["focus_good"] >= 0.99 * total["focus_all"] and total["blank_good"] >= 0.99 * total["blank_all"]
-    assert total["reach"] >= 0.985 and total["none"] <= 1 and total["review"] <= 5
+    assert total["reach"] >= 0.99 and total["none"] <= 1 and total["review"] <= 5
     previews = scores["preview"]
-    assert previews["tiles_planned"] <= 1.7 * previews["tiles_needed"] and previews["stray"] <= 6
+    assert previews["tiles_planned"] <= 1.7 * previews["tiles_needed"] and previews["stray"] <= 2
 
 
 def test_few_plans_go_wrong_under_the_faults_of_a_rig(tmp_path, data, served):
     run("python", SHARED / "tools/rigs.py", data, "--endpoint", served.endpoint, "--json", tmp_path / "faults.json")
     faults = json.loads((tmp_path / "faults.json").read_text())["all"]
-    ceilings = {"silent": 1, "lost": 3, "leak": 2, "stray": 11, "focus": 7, "fuss": 12}
+    ceilings = {"silent": 1, "lost": 3, "leak": 0, "stray": 7, "focus": 7, "fuss": 12}
     assert faults["slides"] == 288
     assert {name: faults[name] for name, most in ceilings.items() if faults.get(name, 0) > most} == {}
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from slidescout.detection import CELL_UM, FLAT_GLASS, GLASS_CODE, Detection, flatten, to_network_input
 from slidescout.imaging import Grey, Rgb, rescale, size_of
+from slidescout.imaging.masks import square
 
 OPAQUE_CODES = 170
 """It takes about three quarters of the light."""
@@ -24,4 +25,4 @@ def macro_darkness(detection: Detection) -> Grey:
 
 def most_within(picture: Grey, reach_px: int) -> Grey:
     """For each pixel, the highest value in the square round it."""
-    return cv2.dilate(picture, np.ones((2 * reach_px + 1,) * 2, np.uint8))
+    return cv2.dilate(picture, square(reach_px))

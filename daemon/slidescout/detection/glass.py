@@ -17,10 +17,13 @@ from slidescout.imaging.pieces import Pieces
 _DARK_LEVEL = FLAT_GLASS // 2
 _BLACK_LEVEL = FLAT_GLASS // 6
 _STAIN_LEVELS = 25  # between colour channels
+_HUE_WINDOW_CELLS = (5, 5)
+_ONE_HUE_SHARE = 0.8
 _CLIP_RIM_CELLS = 3
 _FRINGE_CELLS = 2
 _SIGN_OF_TISSUE = 0.15
 _TISSUE_SHARE_OF_A_CRUMB = 0.5
+_LABEL_SLACK_UM = 3000  # the finder can take a corner of a label for glass
 _LEAST_CUT_MM2 = 0.5
 
 
@@ -50,7 +53,8 @@ class GlassEdge:
             # A piece that lies only in the outline's border must be stained, or it may be the holder's shadow.
             crossing = self._tissue_from(self._surely_glass) | self._stained(likely, meeting=found)
             found |= crossing & self._on_cells(slide.may_be_glass)
-        return self._surely_glass | plausible & found
+        beside_the_label = self._on_cells(dilate(slide.label, _LABEL_SLACK_UM / slide.cell_um))
+        return self._surely_glass & ~beside_the_label | plausible & (found | self._surely_glass)
 
     def for_the_mask(self, glass: Mask) -> Mask:
         """An unsure finding is scanned generously, but its mask must not trace a label or a holder."""
@@ -98,7 +102,7 @@ class GlassEdge:
         return dilate(in_bays & ~crumbs, _CLIP_RIM_CELLS) & ~crumbs
 
     def _stained(self, tissue: Mask, meeting: Mask) -> Mask:
-        """The stained pieces that meet a mask, with their fringe. A clip has no colour, but for specks of noise."""
+        """The stained pieces that meet a mask, with their fringe. A clip has no colour."""
         cores = erode(tissue & self._is_stained, 1)
         if not cores.any():
             return cores
@@ -106,7 +110,11 @@ class GlassEdge:
 
     @cached_property
     def _is_stained(self) -> Mask:
-        return self.look.placed(colourfulness(self.look.flat_cells) > _STAIN_LEVELS)
+        """Where no light falls, noise has every colour, and averages out. A stain has one, and does not."""
+        colours = colourfulness(self.look.flat_cells)
+        of_the_mean = colourfulness(cv2.blur(self.look.flat_cells, _HUE_WINDOW_CELLS))
+        is_one_hue = of_the_mean > cv2.convertScaleAbs(cv2.blur(colours, _HUE_WINDOW_CELLS), alpha=_ONE_HUE_SHARE)
+        return self.look.placed((colours > _STAIN_LEVELS) & is_one_hue)
 
     def _tissue_from(self, glass: Mask) -> Mask:
         """The pieces that lie on that glass, wholly or in part, with their fringe."""

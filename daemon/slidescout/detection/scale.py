@@ -50,12 +50,15 @@ def measure_scale(finder: Model, rgb: Rgb) -> float | None:
             return None
         return Measurement(slide, um_per_px * SLIDE_WIDTH_UM / slide.width_um)
 
+    in_part = None
     for short_side_um in _GUESSED_SIDES_UM:
         measured = settle(look, short_side_um / min(size), _AGREEMENT)
         if measured is None or not MAX_FRAME.holds(size, measured.um_per_px):
             continue
         # A square-cut section on bare glass can pass for a small slide, but it has no label.
         fills_frame = measured.um_per_px * min(size) < _WIDEST_FILLED_FRAME_UM
-        if fills_frame or (measured.found.is_whole and not measured.found.is_label_missing):
+        if measured.found.is_whole and (fills_frame or not measured.found.is_label_missing):
             return measured.um_per_px
-    return None
+        if fills_frame:  # at a wrong scale the finder can make up part of a slide, so a whole one goes first
+            in_part = in_part or measured.um_per_px
+    return in_part

@@ -12,12 +12,14 @@ from slidescout.detection.outline import Outline
 from slidescout.detection.prepare import padded_size, to_finder_input, to_model_scale
 from slidescout.imaging import Grey, Mask, Rgb, Scores, above, dilate, fill_holes, outlines, pieces_of, rescale, size_of
 from slidescout.imaging.colour import percentiles
+from slidescout.imaging.masks import square
 from slidescout.imaging.pieces import Pieces
 
 GLASS_BORDER_UM = 1200
 """The finder's outline is good to within this. Inside that band the finer network decides."""
 
 _LEAST_CORE_MM2 = 100  # of the 1,400 that a whole slide's core has
+_NARROWEST_SLIDE_UM = 20_000  # a narrower outline is of something on the slide, and bounds nothing
 _LEAST_LABEL_MM2 = 25
 _RIVAL_CORE_SHARE = 0.4  # a smaller core is a neighbour that the frame has only grazed
 _LEAST_GLASS_SHARE = 0.15  # of the core
@@ -128,7 +130,8 @@ def _layout_round(cores: Pieces, scores: Mapping[str, Scores], cell_um: float) -
     core = cores.labels == cores.areas.argmax() + 1
     outline = Outline.round(core)
     label_end = outline.label_end(scores["label"])
-    whole = outline.inside()
+    could_be_a_slide = outline.width * cell_um >= _NARROWEST_SLIDE_UM
+    whole = outline.inside() if could_be_a_slide else np.ones_like(core)
     past_the_label = whole & ~label_end.found
     glass = _glass_of(core, above(scores["glass"], 0.5) & past_the_label)
     return _Layout(
@@ -145,8 +148,7 @@ def _layout_round(cores: Pieces, scores: Mapping[str, Scores], cell_um: float) -
 
 def inner(glass: Mask, border_cells: float, slides: int) -> Mask:
     """The glass less its border. Where a slide's outline is in view, its holder may be just past the frame's edge."""
-    square = np.ones((2 * round(border_cells) + 1,) * 2, np.uint8)
-    return cv2.erode(glass.view(np.uint8), square, borderValue=int(not slides)).view(bool)
+    return cv2.erode(glass.view(np.uint8), square(border_cells), borderValue=int(not slides)).view(bool)
 
 
 def finder_scores(finder: Model, picture: Rgb, um_per_px: float) -> Mapping[str, Scores]:

@@ -19,6 +19,11 @@ def _disc(radius_px: float) -> Grey:
     return np.asarray(squared_distance <= (radius_px + _DISC_SLACK_PX) ** 2, np.uint8)
 
 
+def square(reach_px: float) -> Grey:
+    """A kernel that reaches so far along both axes."""
+    return np.ones((2 * round(reach_px) + 1,) * 2, np.uint8)
+
+
 def dilate(mask: Mask, radius_px: float) -> Mask:
     """By a disc."""
     if not mask.any():

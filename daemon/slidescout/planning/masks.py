@@ -13,13 +13,16 @@ from slidescout.data.artifacts import ARTIFACT_KINDS, ArtifactKind
 from slidescout.data.reasons import verdict_of
 from slidescout.detection.found import Detection
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging import Grey, Mask, Rgb, Scores, Size, above, size_of, stretch
+from slidescout.imaging import Grey, Mask, Rgb, Scores, Size, above, dilate, size_of, stretch
 from slidescout.imaging.boxes import PixelBox
+from slidescout.imaging.masks import square
 from slidescout.planning.corrections import Corrected
 from slidescout.planning.grid import Grid
 
 _POSSIBLE_FACTOR = 4  # what passes a threshold this much below the scan's may still be tissue
 _BORDER_CELLS = 5
+_GRITTY_UM = 800
+_SOLID_CODE = GLASS_CODE + 80  # it takes a sixth of the light
 
 Name = TypeVar("Name", bound=str)
 
@@ -42,6 +45,8 @@ class SlideMasks:
     """As the model's thresholds say."""
     glass: Mask
     inner_glass: Mask
+    credible: Mask
+    """Where a mere hint of tissue counts: on the inner glass, less what is faint in the grit along its border."""
     glare: Mask
     darkness: Rgb
     grey: Grey
@@ -68,6 +73,7 @@ class SlideMasks:
             avoid=~nowhere,
             glass=~nowhere,
             inner_glass=nowhere,
+            credible=nowhere,
             glare=nowhere,
             darkness=np.full_like(self.darkness, GLASS_CODE),
             grey=np.full_like(self.grey, GLASS_CODE),
@@ -110,16 +116,23 @@ def cut_masks(
     )
     generous["avoid"] = generous["avoid"] | ~strict["glass"]
     darkness = grid.resample(detection.darkness)
+    grey = cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY)
     return SlideMasks(
         grid=grid,
         scores={name: grid.resample(plane) for name, plane in scores.items()},
         artifacts=_grown(grid, {kind: above(scores[kind], thresholds.artifact) for kind in kinds}),
         knows_the_glass=thresholds.knows_the_glass,
         darkness=darkness,
-        grey=cv2.cvtColor(darkness, cv2.COLOR_RGB2GRAY),
+        grey=grey,
+        credible=_credible(strict["inner_glass"], grey, grid),
         **generous,
         **strict,
     )
+
+
+def _credible(inner_glass: Mask, grey: Grey, grid: Grid) -> Mask:
+    past_the_grit = cv2.erode(inner_glass.view(np.uint8), square(grid.cells(_GRITTY_UM))).view(bool)
+    return np.asarray(past_the_grit | inner_glass & dilate(grey > _SOLID_CODE, 1))
 
 
 def _part_that_matters(detection: Detection, added: Mask) -> PixelBox:

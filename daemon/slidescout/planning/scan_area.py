@@ -7,7 +7,8 @@ import numpy as np
 
 from slidescout.data.plan import FoundArtifact, LeftOut, LeftOutReason
 from slidescout.data.record import Box
-from slidescout.imaging import Grey, Mask, dilate, erode, outlines, pieces_of
+from slidescout.imaging import Mask, dilate, erode, outlines, pieces_of
+from slidescout.imaging.masks import square
 from slidescout.imaging.pieces import Pieces
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.specimen import Specimens
@@ -17,6 +18,7 @@ from slidescout.settings.profiles import Profile
 _SMEAR_GAP_UM = 3000
 _LISTED_ARTIFACT_MM2 = 0.1  # specks are avoided too, but a list of thousands helps no one
 _CRUMB_REACH_UM = 3000
+_LEAST_TISSUE_ON_THE_RIM_MM2 = 0.025
 _BROAD_DOUBT_UM = 1000  # a suspect this wide has no known edge, and gets the wider margin
 
 
@@ -35,13 +37,14 @@ def choose_scan_area(
     is_too_small = is_free & (areas_mm2 + grid.cell_mm2 / 2 < profile.min_piece_mm2)
     is_speck = is_free & (areas_mm2 < profile.speck_mm2) & (pieces.count_in(masks.tissue) == 0)
     if is_speck.any():  # crumbs break off a section and settle near it
-        near_tissue = cv2.dilate(masks.tissue.view(np.uint8), _square(grid.cells(_CRUMB_REACH_UM))).view(bool)
-        is_speck &= pieces.count_in(near_tissue & masks.inner_glass) == 0
+        near_tissue = cv2.dilate(masks.tissue.view(np.uint8), square(grid.cells(_CRUMB_REACH_UM))).view(bool)
+        is_speck &= pieces.count_in(near_tissue & masks.credible) == 0
 
     if profile.speck_mm2 and not suspicions.has_specimen:
         is_speck = pieces.count_in(masks.tissue) == 0
-    # The rims of label and holder have shadows and coloured fringes, which pass for faint tissue.
-    is_fringe = is_free & (pieces.count_in(masks.inner_glass | masks.tissue) == 0)
+    # The rims of label and holder have shadows, coloured fringes and grit, which pass for faint tissue.
+    is_fringe = is_free & (pieces.count_in(masks.credible | masks.inner_glass & masks.tissue) == 0)
+    is_fringe &= pieces.count_in(masks.tissue) * grid.cell_mm2 < _LEAST_TISSUE_ON_THE_RIM_MM2
 
     scan = pieces.select(~(is_too_small | is_speck | is_fringe)) | suspicions.scanned()
     broad_doubts = erode(scan & ~masks.tissue & ~masks.avoid, grid.cells(_BROAD_DOUBT_UM / 2))
@@ -61,10 +64,6 @@ def choose_scan_area(
     )
     left_out += _left_out("excluded", grid.patches(masks.dismissed))
     return ScanArea(scan, left_out)
-
-
-def _square(reach_cells: float) -> Grey:
-    return np.ones((2 * round(reach_cells) + 1,) * 2, np.uint8)
 
 
 def _whole_films(smears: Mask, masks: SlideMasks) -> Mask:

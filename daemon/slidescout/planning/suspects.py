@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from slidescout.detection.prepare import GLASS_CODE, OPAQUE_CODE
-from slidescout.imaging import Mask, dilate, pieces_of
+from slidescout.imaging import Mask, above, dilate, pieces_of
 from slidescout.imaging.colour import colourfulness
 from slidescout.imaging.masks import enclosed
 from slidescout.imaging.pieces import Pieces
@@ -23,16 +23,18 @@ LEAST_SUSPECT_MM2 = 0.045
 _VISIBLE_CODE = GLASS_CODE + 56  # it takes a tenth of the light
 _LARGEST_CRUMB_MM2 = 2.0
 _HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not be likely
+_SHARE_FOR_THE_WHOLE = 0.4  # with so much of a larger object past the threshold, the rest is scanned too
 _LARGEST_DAB_MM2 = 10.0
 _HINT_IN_A_DAB = 0.01
-_LEAST_FRAGMENT_MM2 = 0.075
+_LEAST_FRAGMENT_MM2 = 0.055
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
 _CLEAR_HINT_OF_TISSUE = 0.04  # asked of bubbles, of dirt along an edge, and of crumbs that are all there is
 _EDGE_DIRT_UM = 300  # grit and glue gather this near to a coverslip's edge
+_HINT_OF_AN_EDGE = 0.25
 _GLUE_UM = 1000  # beads of it lie this near to an edge
 _SURELY_A_SPECIMEN_MM2 = 0.25  # of plain tissue, wherever it lies
 _LEAST_EXPECTED_MM2 = 0.15  # area times probability
-_FAINT_RIM_UM = 800  # tissue thins out towards its edge, where the network is least sure
+_FAINT_RIM_UM = 1000  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
 _LEAST_COVERED_PIECE_MM2 = 1.0
 _PEN_REACH_UM = 2000
@@ -74,7 +76,7 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     decisions = _decide(objects, masks, profile)
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
     near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
-    faint_rims = masks.in_doubt & near_tissue & masks.inner_glass
+    faint_rims = masks.in_doubt & near_tissue & masks.credible
     usable = masks.glass & ~masks.excluded
     return Suspicions(
         matter=objects.pieces.select(decisions.is_scanned) | faint_rims,
@@ -93,20 +95,24 @@ def _decide(objects: Objects, masks: SlideMasks, profile: Profile) -> _Decisions
     is_in_doubt = objects.is_mostly_in(masks.in_doubt)
     is_unexplained = is_sizeable & ~objects.is_an_artifact()
     # The label's and the holder's rims have shadows and coloured fringes.
-    is_inner = objects.is_mostly_in(masks.inner_glass)
+    is_inner = objects.is_mostly_in(masks.credible)
 
     # Software draws in pure colours, and a colour camera makes rainbows of a coverslip's edge.
+    has_clear_hint = objects.tissue >= _CLEAR_HINT_OF_TISSUE
+    is_along_an_edge = _is_along_an_edge(objects, masks)
     is_drawn = objects.is_a("edge") | objects.is_a("dirt") & ~is_crumb & ~is_in_doubt
+    is_drawn |= is_crumb & is_along_an_edge & ~has_clear_hint
     is_stain = objects.is_pink_or_purple() & ~is_drawn | objects.is_dyed() & is_unexplained
     is_stain &= is_inner & (is_crumb | (objects.area_mm2 >= profile.stain_mm2))
     is_stain &= not masks.knows_the_glass
     is_lit = objects.darkness.min(axis=1) < OPAQUE_CODE
     is_sticker = objects.is_a("not_glass") & is_lit & (objects.area_mm2 >= _LEAST_STICKER_MM2)
-    is_scanned = is_stain | is_inner & (is_sticker | is_unexplained & is_in_doubt)
+    is_much_scanned = objects.pieces.count_in(masks.to_scan) > _SHARE_FOR_THE_WHOLE * objects.pieces.areas
+    is_much_scanned &= objects.area_mm2 > _LARGEST_CRUMB_MM2
+    is_scanned = is_stain | is_inner & (is_sticker | is_much_scanned | is_unexplained & is_in_doubt)
 
     # A mere hint makes a thing worth a tile where there is a specimen that it could have broken off, or be part of.
-    has_clear_hint = objects.tissue >= _CLEAR_HINT_OF_TISSUE
-    is_fragment = is_inner & is_crumb & _may_be_a_fragment(objects, has_clear_hint, masks)
+    is_fragment = is_inner & is_crumb & _may_be_a_fragment(objects, has_clear_hint, is_along_an_edge, masks)
     has_specimen = _has_specimen(masks, objects.pieces, is_fragment & has_clear_hint)
     if has_specimen:
         is_scanned |= is_fragment | is_inner & _may_be_a_clot(objects)
@@ -116,9 +122,15 @@ def _decide(objects: Objects, masks: SlideMasks, profile: Profile) -> _Decisions
     return _Decisions(is_scanned, is_stain, is_listed, has_specimen)
 
 
-def _may_be_a_fragment(objects: Objects, has_clear_hint: Mask, masks: SlideMasks) -> Mask:
-    along_an_edge = dilate(masks.artifact("edge"), masks.grid.cells(_EDGE_DIRT_UM))
-    is_accounted_for = objects.is_a("bubble") | (objects.pieces.count_in(along_an_edge) > 0)
+def _is_along_an_edge(objects: Objects, masks: SlideMasks) -> Mask:
+    if "edge" not in masks.scores:
+        return np.zeros(len(objects.tissue), bool)
+    edges = above(masks.scores["edge"], _HINT_OF_AN_EDGE)
+    return objects.pieces.count_in(dilate(edges, masks.grid.cells(_EDGE_DIRT_UM))) > 0
+
+
+def _may_be_a_fragment(objects: Objects, has_clear_hint: Mask, is_along_an_edge: Mask, masks: SlideMasks) -> Mask:
+    is_accounted_for = objects.is_a("bubble") | is_along_an_edge
     has_hint = has_clear_hint | (objects.tissue >= _HINT_OF_TISSUE) & ~is_accounted_for
     is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
     return np.asarray(has_hint & is_notable & ~objects.is_a("edge"))

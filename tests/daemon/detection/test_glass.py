@@ -20,6 +20,8 @@ def glass_with(thing, colour, probability):
         "bays": (ROWS >= 48) | thing,
         "surely_glass": ROWS <= 38,
         "may_be_glass": ROWS <= 62,
+        "label": COLUMNS < 5,
+        "cell_um": 100,
         "is_sure": True,
     }
     slide = FoundSlide(**{field.name: masks.get(field.name) for field in fields(FoundSlide)})
@@ -49,3 +51,9 @@ def test_a_clot_that_reaches_the_holder_is_no_clip():
 def test_a_black_thing_of_that_shape_is_a_clip():
     clip = (abs(ROWS - 45) < 12) & (abs(COLUMNS - 50) < 5)
     assert not glass_with(clip, (15, 15, 15), 0.3)[clip & (ROWS > 38)].any()
+
+
+def test_so_is_one_that_is_full_of_coloured_noise():
+    clip = (abs(ROWS - 45) < 12) & (abs(COLUMNS - 50) < 5)
+    noise = np.random.default_rng(0).integers(0, 110, (clip.sum(), 3))
+    assert not glass_with(clip, noise, 0.7)[clip & (ROWS > 38)].any()

@@ -40,7 +40,10 @@ def test_nothing_is_planned_off_the_glass(posed):
     off_glass = erode(truth.artifacts == Artifact.NOT_GLASS, 5) & ~dilate(truth.tissue, 25)
     places_um = np.vstack([tiles_of(analysis.plan), points_of(analysis.plan), blanks_of(analysis.plan)])
     columns, rows = (places_um / UM_PER_PX).round().astype(int).T
-    assert not off_glass[rows, columns].any() and not analysis.mask()[off_glass].any()
+    is_tile = np.arange(len(rows)) < len(tiles_of(analysis.plan))
+    wholly_off = erode(off_glass, 5)  # the tile of a crumb at the edge has its centre up to half a field away
+    assert not np.where(is_tile, wholly_off[rows, columns], off_glass[rows, columns]).any()
+    assert not analysis.mask()[off_glass].any()
 
 
 def test_the_label_is_hidden_in_the_overlay(posed):
