@@ -12,6 +12,7 @@ from slidescout.detection.look import Look
 from slidescout.detection.slide import FoundSlide
 from slidescout.imaging import Mask, above, dilate, erode, pieces_of, rescale_mask
 from slidescout.imaging.colour import colourfulness
+from slidescout.imaging.masks import square
 from slidescout.imaging.pieces import Pieces
 
 _DARK_LEVEL = FLAT_GLASS // 2
@@ -21,6 +22,7 @@ _HUE_WINDOW_CELLS = (5, 5)
 _ONE_HUE_SHARE = 0.8
 _CLIP_RIM_CELLS = 3
 _FRINGE_CELLS = 2
+_CRUMB_REACH_CELLS = 7
 _SIGN_OF_TISSUE = 0.15
 _TISSUE_SHARE_OF_A_CRUMB = 0.5
 _LABEL_SLACK_UM = 3000  # the finder can take a corner of a label for glass
@@ -92,8 +94,11 @@ class GlassEdge:
         in_bays = is_dark & self._on_cells(self.slide.bays)
         if not in_bays.any():
             return in_bays
-        things = pieces_of(is_dark)
         may_be_tissue = self._tissue_above(_SIGN_OF_TISSUE)
+        near_the_bays = cv2.dilate(in_bays.view(np.uint8), square(_CRUMB_REACH_CELLS)).view(bool)
+        if not (may_be_tissue & near_the_bays).any():
+            return dilate(in_bays, _CLIP_RIM_CELLS)
+        things = pieces_of(is_dark)
         is_tissue = things.count_in(may_be_tissue) > _TISSUE_SHARE_OF_A_CRUMB * things.areas
         # The network can take a clip's tip for tissue too. But that is black, or runs on out of the picture.
         is_solid = things.count_in((light < _BLACK_LEVEL) | _border_of(is_dark)) > 0
