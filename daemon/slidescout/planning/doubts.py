@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from slidescout.data.plan import Suspect
 from slidescout.data.reasons import Reason, ReasonCode
+from slidescout.imaging import Mask
 from slidescout.planning.masks import SlideMasks
-from slidescout.planning.objects import Objects
 from slidescout.planning.suspect_records import Suspects
 from slidescout.planning.suspects import Suspicions
 from slidescout.settings.profiles import Profile
@@ -20,7 +21,8 @@ _NO_HINT = 0.01
 _LEAST_DOUBT_OF_INK = 0.05
 _LEAST_BARE_SHARE = 0.02
 _LEAST_STAINED_MM2 = 5.0
-_LEAST_STAINED_SHARE = 0.8  # of the tissue
+_LEAST_TINT_CODES = 6
+_TINT_SHARE_OF_A_CRUMB = 0.4  # the preview's blur dilutes it
 
 
 class _Case(NamedTuple):
@@ -118,21 +120,23 @@ def _heavy_dirt(case: _Case) -> Reason | None:
     dirt = masks.artifact("dirt") & masks.glass & ~masks.excluded & ~masks.tissue
     if np.count_nonzero(dirt) <= case.profile.dirt_share * np.count_nonzero(masks.glass):
         return None
-    if _is_plainly_stained(case):
-        return None
     crumbs = [suspect for suspect in case.suspects.listed() if suspect.looks_like == "dirt"]
     if not _is_much(_area_mm2(crumbs), case):  # print and fingerprints hide nothing
+        return None
+    if not _is_much(masks.grid.area_mm2(case.suspicions.listed & dirt & _tinted_like_the_specimen(case)), case):
         return None
     message = f"{len(crumbs)} crumbs of {_area_mm2(crumbs):.0f} mm2 in all look like dirt, and are not scanned"
     return ReasonCode.HEAVY_DIRT.because(message, _ids(crumbs))
 
 
-def _is_plainly_stained(case: _Case) -> bool:
-    """Then a crumb of the specimen would show its stain too, and every stained crumb is scanned."""
-    if case.tissue_mm2 < _LEAST_STAINED_MM2:
-        return False
-    tissue = Objects.of(case.masks.tissue, case.masks)
-    return bool(tissue.area_mm2[tissue.is_pink_or_purple()].sum() >= _LEAST_STAINED_SHARE * case.tissue_mm2)
+def _tinted_like_the_specimen(case: _Case) -> Mask:
+    """A crumb of the specimen would show its stain. If it shows none itself, any crumb may be of it."""
+    masks = case.masks
+    colour = np.array(cv2.mean(masks.darkness, masks.tissue.view(np.uint8))[:3])
+    tint = colour - colour.mean()
+    if case.tissue_mm2 < _LEAST_STAINED_MM2 or np.linalg.norm(tint) < _LEAST_TINT_CODES:
+        return masks.glass
+    return np.asarray(masks.darkness @ tint > _TINT_SHARE_OF_A_CRUMB * (tint @ tint))
 
 
 def _under_pen(case: _Case) -> Reason | None:

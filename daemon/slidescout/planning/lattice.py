@@ -14,7 +14,7 @@ from slidescout.planning.grid import Grid
 from slidescout.planning.stage_limits import SLACK_UM, centre_limits
 from slidescout.settings.scanner import Scanner
 
-_PHASES = 4  # offsets tried along each axis, besides the one that ends flush with the tissue
+_PHASES = 8  # offsets tried along each axis, besides the one that ends flush with the tissue
 _SLACK_STEPS = 1e-9  # a length that is a whole number of steps, but for rounding, needs no further field
 
 

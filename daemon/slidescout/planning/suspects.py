@@ -13,6 +13,7 @@ from slidescout.imaging import Mask, above, dilate, pieces_of
 from slidescout.imaging.colour import colourfulness
 from slidescout.imaging.masks import enclosed
 from slidescout.imaging.pieces import Pieces
+from slidescout.planning.disguised import stained_spots, uneven_rings
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.objects import STAIN_CONTRAST_CODES, Objects
 from slidescout.settings.profiles import Profile
@@ -77,9 +78,14 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
     near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
     faint_rims = masks.in_doubt & near_tissue & masks.credible
+    matter = objects.pieces.select(decisions.is_scanned) | faint_rims
+    if decisions.has_specimen:
+        matter |= uneven_rings(masks)
+    if decisions.has_specimen and not masks.knows_the_glass:
+        matter |= stained_spots(masks)
     usable = masks.glass & ~masks.excluded
     return Suspicions(
-        matter=objects.pieces.select(decisions.is_scanned) | faint_rims,
+        matter=matter,
         stain=objects.pieces.select(decisions.is_stain),
         under_pen=_pen_over_tissue(masks, pieces, profile) & usable,
         empty_rings=_empty_rings(masks, profile) & usable,

@@ -23,6 +23,7 @@ _LEAST_STAIN = 0.04
 # As shares of what the slide's tissue usually has.
 _SOFT_SHARE = 0.5
 _BLURRED_SHARE = 0.1
+_TRACE_SHARE = 0.02  # left at about 3 um from focus
 
 _LEAST_KNOWN_CELLS = 300
 _TILES_REMEMBERED = 40
@@ -44,6 +45,11 @@ class Detail(NamedTuple):
         return np.asarray(self.stain > _LEAST_STAIN)
 
 
+class _Usual(NamedTuple):
+    fine_to_coarse: float
+    fine_to_stain: float
+
+
 class DetailGauge:
     """For one slide's images. `blank` is corrected as they are, and shows how bright and how noisy bare glass is."""
 
@@ -51,7 +57,8 @@ class DetailGauge:
         self._field_um = field_um
         self._glass_level = None
         self._noise = [_LEAST_NOISE, _LEAST_NOISE]
-        self._usual: deque[Array] = deque(maxlen=_TILES_REMEMBERED)
+        self._recent: deque[Array] = deque(maxlen=_TILES_REMEMBERED)
+        self._usual: _Usual | None = None
         if blank is not None:
             grey = self._grey(blank)
             self._glass_level = float(grey.mean())
@@ -76,19 +83,27 @@ class DetailGauge:
 
     def learn(self, detail: Detail) -> None:
         """From a finished tile. Nearly all of a slide is sharp, so its median stands for sharp tissue."""
-        if detail.is_stained.any():
-            self._usual.append(np.dstack([detail.fine_to_coarse, detail.fine_to_stain])[detail.is_stained])
+        if not detail.is_stained.any():
+            return
+        self._recent.append(np.dstack([detail.fine_to_coarse, detail.fine_to_stain])[detail.is_stained])
+        if sum(map(len, self._recent)) >= _LEAST_KNOWN_CELLS:
+            self._usual = _Usual(*np.median(np.concatenate(self._recent), axis=0))
 
     def looks_soft(self, detail: Detail) -> Mask:
         """Until enough tissue has been seen to compare it with, all of it does."""
-        if sum(map(len, self._usual)) < _LEAST_KNOWN_CELLS:
+        if self._usual is None:
             return detail.is_stained
-        usual_to_coarse, usual_to_stain = np.median(np.concatenate(self._usual), axis=0)
         # A sharp edge is low by the first, and even tissue by the second. Far from focus, noise spoils the first.
-        is_soft = detail.fine_to_coarse < _SOFT_SHARE * usual_to_coarse
-        is_soft &= detail.fine_to_stain < _SOFT_SHARE * usual_to_stain
-        is_blurred = detail.fine_to_stain < _BLURRED_SHARE * usual_to_stain
+        is_soft = detail.fine_to_coarse < _SOFT_SHARE * self._usual.fine_to_coarse
+        is_soft &= detail.fine_to_stain < _SOFT_SHARE * self._usual.fine_to_stain
+        is_blurred = detail.fine_to_stain < _BLURRED_SHARE * self._usual.fine_to_stain
         return np.asarray(detail.is_stained & (is_soft | is_blurred))
+
+    def looks_nearly_sharp(self, detail: Detail) -> Mask:
+        """Soft, but so near to the plane of focus that a trace of the usual detail is left."""
+        if self._usual is None:
+            return np.zeros_like(detail.is_stained)
+        return self.looks_soft(detail) & (detail.fine_to_stain > _TRACE_SHARE * self._usual.fine_to_stain)
 
     def _grey(self, image: Array) -> Array:
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image

@@ -17,9 +17,10 @@ from slidescout.scanning.microscope import Microscope, OutOfLimits
 from slidescout.scanning.tiles import TileHeight, TileImage
 from slidescout.surface.blur import DEPTH_OF_FIELD_UM
 
-_LAYER_STEP_UM = 2 * DEPTH_OF_FIELD_UM
+_LAYER_STEP_UM = 1.5 * DEPTH_OF_FIELD_UM  # layers overlap, so that the second best is still sharp
 _UNSURE_UM = 1.0  # an error of about the depth of field does not show in one image, so the surface must tell of it
-_LEAST_GAIN = 0.15  # of sharpness; noise gives less
+_SHARE_OF_A_SUSPECT = 0.5  # a blot of ink shows detail at its rim alone
+_LEAST_GAIN = 0.2  # of sharpness; noise gives less
 # So many cells are worth a layer; or, on a crumb, this share of its cells.
 _LEAST_CELLS = 12
 _LEAST_SHARE = 0.5
@@ -60,19 +61,27 @@ class TileCamera:
     def take(self, height: TileHeight) -> TileImage:
         """Of the field that is under the objective."""
         image = self._image_at(height.z_um)
-        if not (height.is_on_tissue and len(self._offsets_um)):
+        if not len(self._offsets_um):
             return TileImage(image, height.z_um)
         detail = self._gauge.measure(image)
-        doubted = detail.is_stained if height.uncertainty_um > _UNSURE_UM else self._gauge.looks_soft(detail)
-        if not _is_worth_a_layer(doubted, detail):
+        layers_um = None
+        if _is_worth_a_layer(self._doubted(detail, height), detail):
+            stack = _Stack(image, height.z_um, detail)
+            for direction in (1, -1):
+                self._climb(stack, height.z_um + direction * self._offsets_um)
+            image, layers_um, detail = stack.pixels, stack.heights_um, stack.detail
+        looks_sharp = not _is_worth_a_layer(self._gauge.looks_soft(detail), detail)
+        if height.is_on_tissue:
             self._gauge.learn(detail)
-            return TileImage(image, height.z_um)
+        return TileImage(image, height.z_um, layers_um, looks_sharp)
 
-        stack = _Stack(image, height.z_um, detail)
-        for direction in (1, -1):
-            self._climb(stack, height.z_um + direction * self._offsets_um)
-        self._gauge.learn(stack.detail)
-        return TileImage(stack.pixels, height.z_um, stack.heights_um)
+    def _doubted(self, detail: Detail, height: TileHeight) -> Mask:
+        """A suspect is most often ink or dirt, which lies too far above the tissue for any layer."""
+        if not height.is_on_tissue:
+            nearly_sharp = self._gauge.looks_nearly_sharp(detail)
+            is_all_over = np.count_nonzero(nearly_sharp) > _SHARE_OF_A_SUSPECT * np.count_nonzero(detail.is_stained)
+            return nearly_sharp & is_all_over
+        return detail.is_stained if height.uncertainty_um > _UNSURE_UM else self._gauge.looks_soft(detail)
 
     def _climb(self, stack: _Stack, heights_um: Array) -> None:
         """For as long as the tissue gets sharper, and the z travel allows."""

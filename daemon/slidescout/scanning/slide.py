@@ -12,6 +12,7 @@ from slidescout.scanning.layers import TileCamera
 from slidescout.scanning.microscope import Microscope, OutOfLimits
 from slidescout.scanning.progress import Progress, no_progress
 from slidescout.scanning.result import ScanResult, because
+from slidescout.scanning.settled import settle_doubts
 from slidescout.scanning.tiles import Tile, TileHeight, TileStore, heights_of, tiles_of
 from slidescout.scanning.within_limits import WithinLimits
 from slidescout.settings.config import Config
@@ -45,24 +46,28 @@ def scan_slide(
         return _not_scanned(plan, [because("not_scanned", message)])
 
     scanner = config.scanner
+    reach_um = config.microscope.layer_reach_um
     fit = fit or partial(fit_surface, coverslip_side=scanner.coverslip_side, z_travel_um=scanner.z_travel_um)
     limited = WithinLimits(microscope, config)
     limited.retract()  # this slide may lie higher than the last
     try:
         focused = find_surface(limited, plan, fit, progress)
-        heights = zip(tiles, heights_of(plan, focused.surface), strict=True)
-        lacking = {tile: height for tile, height in heights if not store.has(tile)}
-        due = {tile: height for tile, height in lacking.items() if height}
+        fitted = zip(tiles, heights_of(plan, focused.surface), strict=True)
+        heights = {tile: height for tile, height in fitted if height}
+        lacking = [tile for tile in tiles if not store.has(tile)]
+        due = {tile: heights[tile] for tile in lacking if tile in heights}
         blank = None
         if due:
             blank = take_blank(limited, plan.compensation, statistics.median(height.z_um for height in due.values()))
         blank_image = blank.image if blank else None
         store.start(focused.surface, blank_image)
-        camera = TileCamera(limited, blank_image, plan.field_um, config.microscope.layer_reach_um)
+        camera = TileCamera(limited, blank_image, plan.field_um, reach_um)
         taken = _take_tiles(limited, camera, due, store, progress)
     finally:
         limited.retract()
-    return _result(plan, focused, blank, unfocused=len(lacking) - len(due), unreached=len(due) - taken)
+    sharp = {tile for tile, looks_sharp in taken.items() if looks_sharp}
+    focused = focused._replace(surface=settle_doubts(focused.surface, heights, sharp, plan.field_um, reach_um))
+    return _result(plan, focused, blank, unfocused=len(lacking) - len(due), unreached=len(due) - len(taken))
 
 
 def _may_be_misplaced(plan: Plan) -> bool:
@@ -71,9 +76,9 @@ def _may_be_misplaced(plan: Plan) -> bool:
 
 def _take_tiles(
     microscope: Microscope, camera: TileCamera, heights: dict[Tile, TileHeight], store: TileStore, progress: Progress
-) -> int:
-    """Gives how many lay within the limits."""
-    taken = 0
+) -> dict[Tile, bool]:
+    """Gives those that lay within the limits, and whether each looks sharp."""
+    taken = {}
     with progress("scanning", len(heights)) as advance:
         for tile, height in heights.items():
             advance()
@@ -83,7 +88,7 @@ def _take_tiles(
             except OutOfLimits:
                 continue
             store.put(tile, image)
-            taken += 1
+            taken[tile] = image.looks_sharp
     return taken
 
 

@@ -28,6 +28,8 @@ class TileImage(NamedTuple):
     """The surface's height."""
     layers_um: Array | None = None
     """If further layers were taken, the height that each pixel is from."""
+    looks_sharp: bool = False
+    """Whether it was checked, and shows as much detail as the slide's other tissue."""
 
 
 class TileStore(Protocol):

@@ -121,9 +121,13 @@ def _is_unsure(spots: PlaceHeights) -> Mask:
     return np.asarray(spots.uncertainty_um > limit_um)
 
 
+def is_worth_a_look(unsure_mm2: float, tissue_mm2: float) -> bool:
+    return bool(unsure_mm2 > min(_AT_STAKE_MM2, _AT_STAKE_SHARE * tissue_mm2))
+
+
 def _uncertain(spots: Spots, at_spots: PlaceHeights, unsure: Mask) -> Iterator[SurfaceReason]:
     unsure_mm2 = spots.tissue_mm2[unsure].sum()
-    if unsure_mm2 > min(_AT_STAKE_MM2, _AT_STAKE_SHARE * spots.tissue_mm2.sum()):
+    if is_worth_a_look(unsure_mm2, spots.tissue_mm2.sum()):
         worst_um = at_spots.uncertainty_um[unsure].max()
         message = f"{unsure_mm2:.2f} mm2 of the tissue may be out of focus, by up to about {worst_um:.0f} um"
         yield SurfaceReason(code="uncertain", message=message)

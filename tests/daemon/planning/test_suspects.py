@@ -15,6 +15,7 @@ PATCH = discs((400, 125, 35))
 OPEN_RING = discs((400, 125, 45), thickness=6) & ~discs((445, 125, 7))
 CRUMBS = discs(*((x, y, 4) for x in range(290, 490, 14) for y in range(10, 240, 14)))
 PURPLE = (90, 150, 110)
+BLUE = (170, 150, 110)
 GREY = (170, 170, 170)
 
 
@@ -125,9 +126,12 @@ def test_such_a_model_still_has_a_crumb_scanned_on_a_hint():
     assert covers(plan_of(scores | {"thresholds": Thresholds(knows_the_glass=True)}), crumb).all()
 
 
-def test_grey_crumbs_need_no_look_beside_a_plainly_stained_section():
-    darkness = np.where(SECTION[..., None], np.uint8(PURPLE), coloured(CRUMBS, GREY))
-    assert plan_of(DOUBTS["heavy_dirt"] | {"darkness": darkness}).verdict == "ok"
+@pytest.mark.parametrize(
+    ("stain", "dirt", "verdict"), [(PURPLE, GREY, "ok"), (BLUE, GREY, "ok"), (BLUE, BLUE, "review")]
+)
+def test_crumbs_need_a_look_only_if_they_have_the_specimens_colour(stain, dirt, verdict):
+    darkness = np.where(SECTION[..., None], np.uint8(stain), coloured(CRUMBS, dirt))
+    assert plan_of(DOUBTS["heavy_dirt"] | {"darkness": darkness}).verdict == verdict
 
 
 @pytest.mark.parametrize(("probability", "is_scanned"), [(0, False), (0.016, True)])

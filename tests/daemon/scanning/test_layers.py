@@ -47,7 +47,7 @@ def test_flat_tissue_takes_few_further_images():
 
 def test_no_layer_lies_beyond_the_reach():
     stacks = images_by_tile(bench_with(9, microscope={"layer_reach_um": 4}))
-    assert 3.9 < max(abs(z_um - heights[0]) for heights in stacks for z_um in heights) < 4.1
+    assert 2.5 < max(abs(z_um - heights[0]) for heights in stacks for z_um in heights) <= 4
 
 
 def test_a_layer_outside_the_z_travel_is_left_out_and_its_tile_is_kept():
@@ -58,3 +58,15 @@ def test_a_layer_outside_the_z_travel_is_left_out_and_its_tile_is_kept():
     microscope = bench.microscope(Recording)
     result = carry_out(microscope, bench.slide, bench.plan(), bench.config).result
     assert min(microscope.heights_um) >= lowest_um and result.tiles_taken == result.tiles_planned
+
+
+def test_tissue_that_was_planned_as_a_suspect_comes_out_in_focus_too():
+    bench = bench_with(0)
+    bench.slide.levels_um[520:] = 1.2
+    plan = bench.plan()
+    (region,) = plan.regions
+    pieces = [None if y_um > 13_000 else 0 for _, y_um in region.tiles_um]
+    points = [point for point in region.focus_points if point.y_um < 12_500]
+    region = region.model_copy(update={"tile_pieces": pieces, "focus_points": points, "spare_focus_points": []})
+    scan = bench.scan(plan.model_copy(update={"regions": [region], "focus_spots": []}))
+    assert scan.sharp[520:][bench.slide.tissue[520:]].mean() > 0.9
