@@ -12,6 +12,7 @@ from slidescout.detection.network import Model
 from slidescout.detection.prepare import is_upright, network_input
 from slidescout.detection.slide import FoundSlide
 from slidescout.imaging import Array, Mask, Rgb, Scores, Size, Window, rescale, rescale_labels, rescale_mask, size_of
+from slidescout.imaging.masks import window_round
 
 
 class Look(NamedTuple):
@@ -42,8 +43,7 @@ def look_at(network: Model, picture: Rgb, cells: Size, slide: FoundSlide) -> Loo
     """At the glass alone, if that is known and the model has a scale of its own."""
     window = np.s_[0 : cells[1], 0 : cells[0]]
     if slide.is_sure and network.info.um_per_px:
-        x, y, width, height = cv2.boundingRect(slide.may_be_glass.view(np.uint8))
-        window = _rescaled(np.s_[y : y + height, x : x + width], size_of(slide.may_be_glass), cells)
+        window = _rescaled(window_round(slide.may_be_glass), size_of(slide.may_be_glass), cells)
     part = picture[_rescaled(window, cells, size_of(picture))]
     bare = rescale_mask(slide.bare, cells)[window]
     flat = flatten(part, CELL_UM * cells[0] / picture.shape[1], bare)

@@ -1,11 +1,12 @@
 """Morphology and other operations on masks."""
 
+import math
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from slidescout.imaging.types import Array, Grey, Indices, Mask, Scores
+from slidescout.imaging.types import Array, Grey, Indices, Mask, Scores, Window
 
 _LARGEST_KERNEL_RADIUS_PX = 12  # beyond it, the distance transform is the quicker
 _DISC_SLACK_PX = 0.45  # without it, a drawn disc has a lone pixel at each of its four ends
@@ -24,13 +25,23 @@ def square(reach_px: float) -> Grey:
     return np.ones((2 * round(reach_px) + 1,) * 2, np.uint8)
 
 
+def window_round(mask: Mask, border_px: int = 0) -> Window:
+    """The box round all that is set, with a border."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[max(0, y - border_px) : y + height + border_px, max(0, x - border_px) : x + width + border_px]
+
+
 def dilate(mask: Mask, radius_px: float) -> Mask:
     """By a disc."""
+    dilated = np.zeros_like(mask)
     if not mask.any():
-        return np.zeros_like(mask)
+        return dilated
+    window = window_round(mask, math.ceil(radius_px))
     if radius_px > _LARGEST_KERNEL_RADIUS_PX:
-        return np.asarray(distance_inside(~mask) <= radius_px)
-    return cv2.dilate(mask.view(np.uint8), _disc(radius_px)).view(bool)
+        dilated[window] = distance_inside(~mask[window]) <= radius_px
+    else:
+        dilated[window] = cv2.dilate(mask[window].view(np.uint8), _disc(radius_px)).view(bool)
+    return dilated
 
 
 def erode(mask: Mask, radius_px: float) -> Mask:

@@ -36,8 +36,10 @@ def stained_spots(masks: SlideMasks) -> Mask:
 
 def uneven_rings(masks: SlideMasks) -> Mask:
     """What looks like a bubble, with its inside, but is not round."""
-    bubbles = fill_holes(masks.artifact("bubble"))
-    rings = Objects.of(bubbles & masks.inner_glass & ~masks.tissue & ~masks.excluded, masks)
+    bubbles = masks.artifact("bubble")
+    if not bubbles.any():
+        return bubbles
+    rings = Objects.of(fill_holes(bubbles) & masks.inner_glass & ~masks.tissue & ~masks.excluded, masks)
     chosen = _is_worth_scanning(rings) & (rings.area_mm2 >= _LEAST_RING_MM2)
     for index in np.flatnonzero(chosen).tolist():
         chosen[index] = not _is_round(rings.pieces.alone(index))

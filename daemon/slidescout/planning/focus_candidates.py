@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from slidescout.detection.prepare import GLASS_CODE
-from slidescout.imaging.masks import dilate, erode
+from slidescout.imaging.masks import dilate, erode, window_round
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Floats, Grey, Indices, Mask, Points
 from slidescout.planning.blocks import best_cells, block_sums
@@ -111,13 +111,10 @@ def find_focus_candidates(masks: SlideMasks, pieces: Pieces, scan: Mask, context
 def _best_in_blocks(search: _Search, masks: SlideMasks, pieces: Pieces, context: PlanContext) -> FocusCandidates:
     """The best cell of each block, unsorted."""
     grid = masks.grid
-    x, y, width, height = cv2.boundingRect(search.tissue.view(np.uint8))
-    if not width:
+    if not search.tissue.any():
         return _NO_CANDIDATES
-    border = int(search.clearance_cells) + _FILTER_REACH_CELLS
-    left = max(0, x - border)
-    top = max(0, y - border)
-    window = np.s_[top : y + height + border, left : x + width + border]
+    window = window_round(search.tissue, int(search.clearance_cells) + _FILTER_REACH_CELLS)
+    top, left = (side.start for side in window)
 
     well_inside = erode(search.tissue[window], search.inset_cells)
     near_artifact = dilate(search.avoid[window], search.clearance_cells)

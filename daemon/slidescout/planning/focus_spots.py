@@ -9,6 +9,7 @@ import numpy as np
 
 from slidescout.data.plan import FocusSpot
 from slidescout.data.record import Point
+from slidescout.imaging.masks import window_round
 from slidescout.imaging.pieces import Pieces
 from slidescout.imaging.types import Grey, Mask, Scores, Window
 from slidescout.planning.blocks import best_cells, block_sums
@@ -38,10 +39,10 @@ def find_focus_spots(
     """One for each block that holds tissue. A spot that is not to be tried has a quality of 0."""
     grid = masks.grid
     scanned = masks.to_scan & scan
-    x, y, width, height = cv2.boundingRect(scanned.view(np.uint8))
-    if not width:
+    if not scanned.any():
         return []
-    window = np.s_[y : y + height, x : x + width]
+    window = window_round(scanned)
+    top, left = (side.start for side in window)
     tissue = np.maximum(masks.scores["tissue"][window], masks.added[window] * np.uint8(_CERTAIN))
     tissue *= scanned[window]
     qualities = _qualities(tissue, masks, window)
@@ -51,7 +52,7 @@ def find_focus_spots(
     block_rows, block_columns = np.nonzero(blocks_mm2 >= _LEAST_TISSUE_MM2)
     tissue_mm2 = blocks_mm2[block_rows, block_columns].round(2)
     rows, columns = best_cells(qualities, block_rows, block_columns, side)
-    places_um = grid.to_um(np.column_stack([columns + x, rows + y])).round(1)
+    places_um = grid.to_um(np.column_stack([columns + left, rows + top])).round(1)
     piece = pieces.labels[window][rows, columns] - 1
 
     quality = (qualities[rows, columns] / _CERTAIN).round(2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from slidescout.errors import TooLarge
 from slidescout.imaging.boxes import Spans
-from slidescout.imaging.types import Floats, Indices, Mask, Points
+from slidescout.imaging.types import Array, Floats, Indices, Mask, Points
 from slidescout.limits import MAX_TILES
 from slidescout.planning.grid import Grid
 from slidescout.planning.stage_limits import SLACK_UM, centre_limits
@@ -31,12 +31,17 @@ class Lattice(NamedTuple):
         return np.column_stack([self.x_um[places[:, 0]], self.y_um[places[:, 1]]])
 
 
-class _Layout(NamedTuple):
-    """One way to lay fields along one axis."""
+class _Layouts(NamedTuple):
+    """Ways to lay fields along one axis. The fields of all of them follow one another."""
 
     centres_um: Floats
     cells: Spans
     """Those that each field answers for."""
+    starts: Indices
+    """Where each way begins, and lastly the number of fields."""
+
+    def fields_of(self, way: int) -> slice:
+        return slice(self.starts[way], self.starts[way + 1])
 
 
 def fit_lattice(scan: Mask, grid: Grid, margin_um: float, scanner: Scanner) -> Lattice:
@@ -45,18 +50,22 @@ def fit_lattice(scan: Mask, grid: Grid, margin_um: float, scanner: Scanner) -> L
     low_um = grid.to_um(np.array([x, y]) - 0.5)
     high_um = grid.to_um(np.array([x + width, y + height]) - 0.5)
     _check_field_count(high_um - low_um + 2 * margin_um, scanner)
-    column_layouts = _layouts(low_um[0], high_um[0], margin_um, 0, grid, scanner)
-    row_layouts = _layouts(low_um[1], high_um[1], margin_um, 1, grid, scanner)
+    columns = _layouts(low_um[0], high_um[0], margin_um, 0, grid, scanner)
+    rows = _layouts(low_um[1], high_um[1], margin_um, 1, grid, scanner)
 
     integral = cv2.integral(scan.view(np.uint8))
-    lattices = []
-    for rows in row_layouts:
-        # In each row of fields, how many cells are to be scanned to the left of each column of cells.
-        to_the_left = integral[rows.cells.after] - integral[rows.cells.first]
-        for columns in column_layouts:
-            needed = to_the_left.take(columns.cells.after, axis=1) > to_the_left.take(columns.cells.first, axis=1)
-            lattices.append(Lattice(columns.centres_um, rows.centres_um, needed))
+    lattices = [_best_columns(integral, columns, rows, way) for way in range(len(rows.starts) - 1)]
     return min(lattices, key=lambda lattice: np.count_nonzero(lattice.needed))
+
+
+def _best_columns(integral: Array, columns: _Layouts, rows: _Layouts, row_way: int) -> Lattice:
+    down = rows.fields_of(row_way)
+    # In each row of fields, how many cells are to be scanned to the left of each column of cells.
+    to_the_left = integral[rows.cells.after[down]] - integral[rows.cells.first[down]]
+    needed = to_the_left.take(columns.cells.after, axis=1) > to_the_left.take(columns.cells.first, axis=1)
+    counts = np.add.reduceat(needed.sum(axis=0), columns.starts[:-1])
+    along = columns.fields_of(int(counts.argmin()))
+    return Lattice(columns.centres_um[along], rows.centres_um[down], needed[:, along].copy())
 
 
 def _check_field_count(extent_um: Floats, scanner: Scanner) -> None:
@@ -67,7 +76,7 @@ def _check_field_count(extent_um: Floats, scanner: Scanner) -> None:
         )
 
 
-def _layouts(low_um: float, high_um: float, margin_um: float, axis: int, grid: Grid, scanner: Scanner) -> list[_Layout]:
+def _layouts(low_um: float, high_um: float, margin_um: float, axis: int, grid: Grid, scanner: Scanner) -> _Layouts:
     """Ways to cover a range along one axis. Each field answers for one step's width; its overlap is margin for free."""
     step_um = scanner.step_um[axis]
     free_margin_um = (scanner.field_um[axis] - step_um) / 2
@@ -76,15 +85,15 @@ def _layouts(low_um: float, high_um: float, margin_um: float, axis: int, grid: G
     last_um = high_um + further_margin_um - step_um / 2
     lowest_um, highest_um = centre_limits(scanner)
 
-    layouts = []
-    for centres_um in _rows_of_centres(first_um, last_um, step_um, lowest_um[axis], highest_um[axis]):
-        from_um = centres_um - step_um / 2 - further_margin_um
-        to_um = centres_um + step_um / 2 + further_margin_um
-        # The end fields have no neighbour to leave their overlap to.
-        from_um[0] -= free_margin_um
-        to_um[-1] += free_margin_um
-        layouts.append(_Layout(centres_um, grid.spans(from_um, to_um, axis)))
-    return layouts
+    ways = _rows_of_centres(first_um, last_um, step_um, lowest_um[axis], highest_um[axis])
+    starts = np.cumsum([0, *map(len, ways)])
+    centres_um = np.concatenate(ways)
+    from_um = centres_um - step_um / 2 - further_margin_um
+    to_um = centres_um + step_um / 2 + further_margin_um
+    # The end fields have no neighbour to leave their overlap to.
+    from_um[starts[:-1]] -= free_margin_um
+    to_um[starts[1:] - 1] += free_margin_um
+    return _Layouts(centres_um, grid.spans(from_um, to_um, axis), starts)
 
 
 def _rows_of_centres(

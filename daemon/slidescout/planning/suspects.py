@@ -11,7 +11,7 @@ import numpy as np
 from slidescout.detection.prepare import GLASS_CODE, OPAQUE_CODE
 from slidescout.imaging import Mask, above, dilate, pieces_of
 from slidescout.imaging.colour import colourfulness
-from slidescout.imaging.masks import enclosed
+from slidescout.imaging.masks import enclosed, window_round
 from slidescout.imaging.pieces import Pieces
 from slidescout.planning.disguised import stained_spots, uneven_rings
 from slidescout.planning.masks import SlideMasks
@@ -188,10 +188,9 @@ def _empty_rings(masks: SlideMasks, profile: Profile) -> Mask:
     grid = masks.grid
     pen = masks.artifact("pen")
     rings = np.zeros_like(pen)
-    x, y, width, height = cv2.boundingRect(pen.view(np.uint8))
-    if width * height * grid.cell_mm2 <= profile.ring_mm2:
+    window = window_round(pen)
+    if pen[window].size * grid.cell_mm2 <= profile.ring_mm2:
         return rings
-    window = np.s_[y : y + height, x : x + width]
     insides = pieces_of(enclosed(pen[window], grid.cells(_RING_GAP_UM / 2)) & ~pen[window])
     accounted_for = masks.tissue[window] | masks.excluded[window]
     is_empty = insides.count_in(accounted_for) < _RING_EMPTY_BELOW * insides.areas
