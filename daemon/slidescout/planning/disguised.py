@@ -21,7 +21,9 @@ _LEAST_SPOT_WIDTH_CELLS = 2  # a colour camera makes thin rainbows of every edge
 _LARGEST_MM2 = 12.0
 _LEAST_RING_MM2 = 0.5
 _HINT_OF_TISSUE = 0.01
-_ROUND_SHARE = 0.9  # a free bubble fills so much of the circle round it
+# Of the circle round it, a free bubble fills more than the first share, and a streak of glue less than the second.
+_ROUND_SHARE = 0.9
+_STREAK_SHARE = 0.2
 
 
 def stained_spots(masks: SlideMasks) -> Mask:
@@ -35,14 +37,14 @@ def stained_spots(masks: SlideMasks) -> Mask:
 
 
 def uneven_rings(masks: SlideMasks) -> Mask:
-    """What looks like a bubble, with its inside, but is not round."""
+    """What looks like a bubble, with its inside, but is neither round nor a streak."""
     bubbles = masks.artifact("bubble")
     if not bubbles.any():
         return bubbles
-    rings = Objects.of(fill_holes(bubbles) & masks.inner_glass & ~masks.tissue & ~masks.excluded, masks)
+    rings = Objects.of(fill_holes(bubbles) & masks.credible & ~masks.tissue & ~masks.excluded, masks)
     chosen = _is_worth_scanning(rings) & (rings.area_mm2 >= _LEAST_RING_MM2)
     for index in np.flatnonzero(chosen).tolist():
-        chosen[index] = not _is_round(rings.pieces.alone(index))
+        chosen[index] = _STREAK_SHARE < _share_of_its_circle(rings.pieces.alone(index)) < _ROUND_SHARE
     return rings.pieces.select(chosen)
 
 
@@ -50,7 +52,7 @@ def _is_worth_scanning(objects: Objects) -> Mask:
     return np.asarray((objects.area_mm2 <= _LARGEST_MM2) & (objects.tissue >= _HINT_OF_TISSUE))
 
 
-def _is_round(piece: Mask) -> bool:
+def _share_of_its_circle(piece: Mask) -> float:
     (outline,) = outlines(piece)
     _, radius = cv2.minEnclosingCircle(outline)
-    return cv2.contourArea(outline) >= _ROUND_SHARE * math.pi * radius**2
+    return cv2.contourArea(outline) / (math.pi * radius**2)
