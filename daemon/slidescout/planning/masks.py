@@ -22,7 +22,7 @@ from slidescout.planning.grid import Grid
 _POSSIBLE_FACTOR = 4  # what passes a threshold this much below the scan's may still be tissue
 _BORDER_CELLS = 5
 _GRITTY_UM = 800
-_SOLID_CODE = GLASS_CODE + 80  # it takes a sixth of the light
+_SOLID_CODE = GLASS_CODE + 106  # it takes a quarter of the light
 
 Name = TypeVar("Name", bound=str)
 

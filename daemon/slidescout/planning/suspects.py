@@ -18,8 +18,8 @@ from slidescout.planning.masks import SlideMasks
 from slidescout.planning.objects import STAIN_CONTRAST_CODES, Objects
 from slidescout.settings.profiles import Profile
 
-LEAST_SUSPECT_MM2 = 0.045
-"""Five cells. Anything smaller is a speck."""
+LEAST_SUSPECT_MM2 = 0.035
+"""Four cells. Anything smaller is a speck."""
 
 _VISIBLE_CODE = GLASS_CODE + 56  # it takes a tenth of the light
 _LARGEST_CRUMB_MM2 = 2.0
@@ -27,15 +27,15 @@ _HINT_OF_TISSUE = 0.005  # a tile costs a tenth of a second, so a crumb need not
 _SHARE_FOR_THE_WHOLE = 0.4  # with so much of a larger object past the threshold, the rest is scanned too
 _LARGEST_DAB_MM2 = 10.0
 _HINT_IN_A_DAB = 0.01
-_LEAST_FRAGMENT_MM2 = 0.055
 _LEAST_SAMPLE_OF_CRUMBS_MM2 = 1.0
 _CLEAR_HINT_OF_TISSUE = 0.04  # asked of bubbles, of dirt along an edge, and of crumbs that are all there is
 _EDGE_DIRT_UM = 300  # grit and glue gather this near to a coverslip's edge
 _HINT_OF_AN_EDGE = 0.25
 _GLUE_UM = 1000  # beads of it lie this near to an edge
 _SURELY_A_SPECIMEN_MM2 = 0.25  # of plain tissue, wherever it lies
+_LEAST_SPECIMEN_MM2 = 0.045  # the same, away from the glue
 _LEAST_EXPECTED_MM2 = 0.15  # area times probability
-_FAINT_RIM_UM = 1000  # tissue thins out towards its edge, where the network is least sure
+_FAINT_RIM_UM = 1500  # tissue thins out towards its edge, where the network is least sure
 _LEAST_STICKER_MM2 = 3.0
 _LEAST_COVERED_PIECE_MM2 = 1.0
 _PEN_REACH_UM = 2000
@@ -73,12 +73,13 @@ class _Decisions(NamedTuple):
 
 def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspicions:
     """`pieces` are those of `masks.to_scan`."""
-    objects = Objects.of(_visible_matter(masks), masks)
+    visible = _visible_matter(masks)
+    objects = Objects.of(_thicker_than_a_fibre(visible), masks)
     decisions = _decide(objects, masks, profile)
     is_piece = masks.grid.areas_mm2(pieces) >= max(profile.min_piece_mm2, LEAST_SUSPECT_MM2)
     near_tissue = dilate(masks.tissue & pieces.select(is_piece), masks.grid.cells(_FAINT_RIM_UM))
     faint_rims = masks.in_doubt & near_tissue & masks.credible
-    matter = objects.pieces.select(decisions.is_scanned) | faint_rims
+    matter = visible & dilate(objects.pieces.select(decisions.is_scanned), 1) | faint_rims
     if decisions.has_specimen:
         matter |= uneven_rings(masks)
     if decisions.has_specimen and not masks.knows_the_glass:
@@ -118,7 +119,7 @@ def _decide(objects: Objects, masks: SlideMasks, profile: Profile) -> _Decisions
     is_scanned = is_stain | is_inner & (is_sticker | is_much_scanned | is_unexplained & is_in_doubt)
 
     # A mere hint makes a thing worth a tile where there is a specimen that it could have broken off, or be part of.
-    is_fragment = is_inner & is_crumb & _may_be_a_fragment(objects, has_clear_hint, is_along_an_edge, masks)
+    is_fragment = is_inner & is_crumb & _may_be_a_fragment(objects, has_clear_hint, is_along_an_edge)
     has_specimen = _has_specimen(masks, objects.pieces, is_fragment & has_clear_hint)
     if has_specimen:
         is_scanned |= is_fragment | is_inner & _may_be_a_clot(objects)
@@ -135,11 +136,10 @@ def _is_along_an_edge(objects: Objects, masks: SlideMasks) -> Mask:
     return objects.pieces.count_in(dilate(edges, masks.grid.cells(_EDGE_DIRT_UM))) > 0
 
 
-def _may_be_a_fragment(objects: Objects, has_clear_hint: Mask, is_along_an_edge: Mask, masks: SlideMasks) -> Mask:
+def _may_be_a_fragment(objects: Objects, has_clear_hint: Mask, is_along_an_edge: Mask) -> Mask:
     is_accounted_for = objects.is_a("bubble") | is_along_an_edge
     has_hint = has_clear_hint | (objects.tissue >= _HINT_OF_TISSUE) & ~is_accounted_for
-    is_notable = (objects.area_mm2 >= _LEAST_FRAGMENT_MM2) | (objects.pieces.count_in(masks.to_scan) > 0)
-    return np.asarray(has_hint & is_notable & ~objects.is_a("edge"))
+    return np.asarray(has_hint & ~objects.is_a("edge"))
 
 
 def _may_be_a_clot(objects: Objects) -> Mask:
@@ -155,7 +155,7 @@ def _has_specimen(masks: SlideMasks, objects: Pieces, is_hinted_crumb: Mask) -> 
         return True
     near_an_edge = dilate(masks.artifact("edge") | ~masks.inner_glass, grid.cells(_GLUE_UM))
     counts = ~(near_an_edge & dilate(masks.artifact("bubble") | masks.artifact("dirt"), 1))
-    if grid.area_mm2(masks.tissue & counts) >= LEAST_SUSPECT_MM2:
+    if grid.area_mm2(masks.tissue & counts) >= _LEAST_SPECIMEN_MM2:
         return True
     expected_mm2 = masks.scores["tissue"][masks.to_scan & counts].sum() / 255 * grid.cell_mm2
     crumbs_mm2 = grid.area_mm2(objects.select(is_hinted_crumb) & counts)
@@ -163,11 +163,15 @@ def _has_specimen(masks: SlideMasks, objects: Pieces, is_hinted_crumb: Mask) -> 
 
 
 def _visible_matter(masks: SlideMasks) -> Mask:
-    """What is dark or coloured, and thicker than a fibre or a tissue's fringe."""
+    """What is dark or coloured, and not plainly tissue."""
     visible = (masks.grey > _VISIBLE_CODE) | (colourfulness(masks.darkness) > STAIN_CONTRAST_CODES)
-    visible &= masks.glass & ~masks.tissue & ~masks.excluded
+    visible &= masks.glass & ~masks.tissue & ~dilate(masks.excluded, 1)
     if masks.knows_the_glass:
         visible &= masks.in_doubt | masks.avoid
+    return np.asarray(visible)
+
+
+def _thicker_than_a_fibre(visible: Mask) -> Mask:
     square = np.ones((2, 2), np.uint8)
     cores = cv2.erode(visible.view(np.uint8), square, anchor=(0, 0), borderValue=0)
     return np.asarray(cv2.dilate(cores, square, anchor=(1, 1)).view(bool))

@@ -11,10 +11,12 @@ from slidescout.planning.context import PlanContext
 from slidescout.planning.grid import UM2_PER_MM2
 from slidescout.planning.grouping import group_fields, group_into_boxes
 from slidescout.planning.keep_outs import clear_keep_outs
-from slidescout.planning.lattice import Lattice, fit_lattice
+from slidescout.planning.lattice import Lattice, Wanted, fit_lattice
 from slidescout.planning.masks import SlideMasks
 from slidescout.planning.stage_limits import DECIMALS
 from slidescout.planning.visiting_order import visiting_order
+
+_FAINT_FRINGE_UM = 70  # what is scanned on a hint is cut at so low a threshold that it has this much margin already
 
 
 class Tiles(NamedTuple):
@@ -34,7 +36,9 @@ def lay_tiles(scan: Mask, margin_um: float, masks: SlideMasks, context: PlanCont
     if not scan.any():
         return NO_TILES
     scanner = context.scanner
-    lattice = fit_lattice(scan, masks.grid, margin_um + context.error_um, scanner)
+    plain = Wanted(scan & masks.tissue, margin_um + context.error_um)
+    faint = Wanted(scan, max(0, margin_um - _FAINT_FRINGE_UM) + context.error_um)
+    lattice = fit_lattice([plain, faint], masks.grid, scanner)
     needed = lattice.needed | _small_holes(lattice, masks, context)
     labels = group_fields(needed, context.profile.merge_um, scanner)
     if scanner.pattern == "boxes":

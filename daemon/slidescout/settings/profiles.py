@@ -14,7 +14,7 @@ class Profile(Record):
     sensitivity: float = Field(default=1, ge=0.2, le=20)
     """Divides the model's scan threshold: higher takes in fainter tissue."""
     margin_um: float = Field(default=100, ge=0, le=5000)
-    """Scanned round all tissue, for mask edges that are good to about one 100 um cell."""
+    """Scanned round all tissue, for mask edges that are good to about one 100 um cell. Suspects get 70 um less."""
     merge_um: float = Field(default=800, ge=0, le=100_000)
     """Pieces closer than this share a region."""
     fill_hole_mm2: float = Field(default=3, ge=0)
