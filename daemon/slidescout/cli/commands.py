@@ -31,7 +31,7 @@ def plan(
     inputs: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...", help="Previews, or whole-slide files.")],
     out: Annotated[Path, Option(help="Folder for the plan, mask and overlay of each.")],
     config: ConfigFile = None,
-    um_per_px: Annotated[float | None, Option(help="The scale. Without it, the short side is taken as 25 mm.")] = None,
+    um_per_px: Annotated[float | None, Option(help="The scale. Without it, the slide is taken as 25 mm wide.")] = None,
     profile: Annotated[str, Option(help="default, pale, fast, everything, or one from the settings.")] = "default",
     export: Exports = None,
     barcode: Annotated[bool | None, Option(help="Read the label's barcode into the plan.")] = None,

@@ -24,6 +24,7 @@ def scan(
 ) -> None:
     """Scan the loaded tray on a Micro-Manager rig. Exits with 1 if any slide needs a person's look."""
     from slidescout.data.options import PlanOptions
+    from slidescout.data.reasons import needs_a_person
     from slidescout.data.record import validated
     from slidescout.files.corrections import read_corrections
     from slidescout.files.read import read_preview
@@ -56,6 +57,6 @@ def scan(
             print(result.summary(), flush=True)
             verdicts.append(result.verdict)
     print(f"The scans are in {printable(out)}")
-    if in_doubt := sum(verdict in ("review", "bad_preview") for verdict in verdicts):
+    if in_doubt := sum(map(needs_a_person, verdicts)):
         complain(f"{in_doubt} of {len(verdicts)} need a look: see their overlay.jpg and result.json")
         raise Exit(1)

@@ -6,6 +6,7 @@ from slidescout.data.geojson import is_geojson, read_shapes
 from slidescout.data.lens import Lens
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import BlankField, FocusPoint, Plan, Region
+from slidescout.data.reasons import needs_a_person
 from slidescout.data.record import Box, Point, Record, merged, validated
 from slidescout.data.review import KeptSlide, Review, Reviews
 from slidescout.data.source import Source
@@ -35,6 +36,7 @@ __all__ = [
     "artifacts_of",
     "is_geojson",
     "merged",
+    "needs_a_person",
     "read_shapes",
     "traits_of",
     "validated",

@@ -86,3 +86,7 @@ def summed_up(reasons: list[Reason]) -> list[Reason]:
     if verdict in ("bad_preview", "ok"):
         return deciding
     return deciding + [reason for reason in reasons if ReasonCode(reason.code).verdict == "ok"]
+
+
+def needs_a_person(verdict: Verdict) -> bool:
+    return verdict in ("review", "bad_preview")

@@ -21,6 +21,7 @@ from slidescout.imaging import (
     compose,
     dilate,
     erode,
+    fill_polygon,
     rescale,
     rescale_labels,
     size_of,
@@ -34,7 +35,6 @@ _VALUES = {"add": _ADDED, "take": _ADDED, "exclude": _EXCLUDED, "dismiss": _DISM
 _OVERSAMPLING = 2
 _VISIBLE_CODES = 20  # over the glass's: about 3% of the light
 _FURTHEST_DRAWN = 2**20  # OpenCV's lines overflow beyond
-_EDGES_AT_ONCE = 2000  # bounds the memory that their crossings take
 
 
 class Corrected(NamedTuple):
@@ -95,7 +95,8 @@ def _polygons_px(correction: Correction | SuspectCorrection, pixel_map: PixelMap
 
 
 def _draw_polygon(drawn: Array, rings: list[Points], value: int) -> None:
-    _fill(drawn, rings, value)
+    ends = [np.roll(ring, -1, axis=0) for ring in rings]
+    fill_polygon(drawn, np.concatenate(rings), np.concatenate(ends), value)
     if value == _ADDED:  # so that the thinnest sliver counts
         outline = rings[0].round().clip(-_FURTHEST_DRAWN, _FURTHEST_DRAWN).astype(np.int32)
         cv2.polylines(drawn, [outline], True, _ADDED)
@@ -104,32 +105,3 @@ def _draw_polygon(drawn: Array, rings: list[Points], value: int) -> None:
 def _coverage(mask: Mask, size: Size) -> Grey:
     """From 0 to 255."""
     return cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-
-
-def _fill(drawn: Array, rings: list[Points], value: int) -> None:
-    """By the even-odd rule. OpenCV's own fill takes time in the square of the points, where edges cross."""
-    starts = np.concatenate(rings)
-    ends = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
-    limits = drawn.shape[::-1]
-    left, top = np.ceil(starts.min(axis=0)).clip(0, limits).astype(int)
-    right, bottom = np.ceil(starts.max(axis=0)).clip(0, limits).astype(int)
-    if left == right or top == bottom:
-        return
-    crossings = np.zeros((bottom - top, right - left + 1), np.uint8)
-    for first in range(0, len(starts), _EDGES_AT_ONCE):
-        edges = np.s_[first : first + _EDGES_AT_ONCE]
-        _count_crossings(crossings, starts[edges] - (left, top), ends[edges] - (left, top))
-    inside = np.bitwise_xor.accumulate(crossings[:, :-1] & 1, axis=1).view(bool)
-    np.copyto(drawn[top:bottom, left:right], np.uint8(value), where=inside)
-
-
-def _count_crossings(crossings: Array, starts: Points, ends: Points) -> None:
-    """Count each edge in every row that it crosses, at the first pixel to its right."""
-    height, width = crossings.shape
-    first_rows = np.ceil(np.minimum(starts[:, 1], ends[:, 1])).clip(0, height).astype(int)
-    counts = np.ceil(np.maximum(starts[:, 1], ends[:, 1])).clip(0, height).astype(int) - first_rows
-    rows = np.arange(counts.sum()) + np.repeat(first_rows - counts.cumsum() + counts, counts)
-    run, rise = (ends - starts).T
-    slopes = run / np.where(counts > 0, rise, 1)
-    x = np.repeat(starts[:, 0] - slopes * starts[:, 1], counts) + np.repeat(slopes, counts) * rows
-    np.add.at(crossings.ravel(), rows * width + np.ceil(x).clip(0, width - 1).astype(int), np.uint8(1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slidescout import Config
-from slidescout.data import Plan, Record, Surface
+from slidescout.data import Plan, Record, Surface, needs_a_person
 from slidescout.imaging import Array, Mask, Size, Window, rescale_labels, size_of
 from slidescout.scanning import ScanResult, SurfaceFitter, Tile, TileImage, scan_slide
 from slidescout_sim.scanner.microscope import Exposure, SimulatedMicroscope
@@ -91,7 +91,7 @@ def carry_out(
         scan_seconds=round(microscope.seconds, 1),
         pieces=pieces,
         lost_pieces=lost_pieces,
-        needs_review=result.verdict in ("review", "bad_preview"),
+        needs_review=needs_a_person(result.verdict),
     )
     return Scan(score, result, judge.tiles, judge.scanned, judge.sharp, blank)
 

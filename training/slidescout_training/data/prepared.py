@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from slidescout.data import Artifact
 from slidescout.detection import GLASS_BORDER_UM, flatten
-from slidescout.imaging import Mask, dilate
+from slidescout.imaging import Mask, dilate, window_round
 from slidescout.labelled import Labelled
 
 PALE_LIGHT = 0.88
@@ -54,8 +54,7 @@ def _misjudged(rng: Generator, bare: Mask, slide: Labelled) -> Mask:
 
 def glass_alone(slide: Labelled, border_factor: float = 1) -> Labelled:
     """Cropped to its glass, with the border that the daemon leaves, or a multiple of that."""
-    x, y, width, height = cv2.boundingRect((slide.artifacts != Artifact.NOT_GLASS).view(np.uint8))
-    if not width:
+    glass = slide.artifacts != Artifact.NOT_GLASS
+    if not glass.any():
         return slide
-    border = int(border_factor * GLASS_BORDER_UM / slide.um_per_px)
-    return slide.cropped(np.s_[max(0, y - border) : y + height + border, max(0, x - border) : x + width + border])
+    return slide.cropped(window_round(glass, int(border_factor * GLASS_BORDER_UM / slide.um_per_px)))

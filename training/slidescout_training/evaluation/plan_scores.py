@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slidescout.data import Plan
+from slidescout.data import Plan, needs_a_person
 from slidescout.imaging import Mask, Points
 from slidescout.settings import Scanner
 from slidescout_training.evaluation.truth import FOCUS_CLEARANCE_UM, Truth, window
@@ -120,7 +120,7 @@ def score_plan(plan: Plan, found: Mask, truth: Truth) -> PlanScores:
         images_with_tissue=int(has_tissue),
         pieces=truth.piece_count,
         lost=lost,
-        silent=int(lost > 0 and not _needs_a_person(plan)),
+        silent=int(lost > 0 and not needs_a_person(plan.verdict)),
         covered=_share_of_tissue(scanned, truth),
         tiles=len(tiles_px),
         tiles_needed=needed,
@@ -146,14 +146,10 @@ def _cost_seconds(plan: Plan, lost: int, needless_tiles: int, focus_px: Points, 
     bad_focus = sum(not truth.is_good_focus(point_px, clearance_px) for point_px in focus_px.round())
     return (
         _LOST_PIECE_SECONDS * min(lost, _MOST_LOST_COUNTED)
-        + REVIEW_SECONDS * _needs_a_person(plan)
+        + REVIEW_SECONDS * needs_a_person(plan.verdict)
         + _BAD_FOCUS_SECONDS * bad_focus
         + _TILE_SECONDS * needless_tiles
     )
-
-
-def _needs_a_person(plan: Plan) -> bool:
-    return plan.verdict in ("review", "bad_preview")
 
 
 def _in_pixels(points_um: list[tuple[float, float]], truth: Truth) -> Points:

@@ -12,8 +12,19 @@ import numpy as np
 import shapely
 
 from slidescout.data import Box, Point
-from slidescout.imaging import Array, Floats, Indices, Mask, Points, Window, distance_inside, erode, pieces_of
-from slidescout_training.patches.raster import Grid, edges_of, paint_polygon
+from slidescout.imaging import (
+    Array,
+    Floats,
+    Indices,
+    Mask,
+    Points,
+    Window,
+    distance_inside,
+    erode,
+    fill_polygon,
+    pieces_of,
+)
+from slidescout_training.patches.raster import Grid, edges_of
 
 
 class Area(ABC):
@@ -111,7 +122,8 @@ class PolygonArea(Area):
         return min(1.0, inside_px2 / _size_px2(box))
 
     def paint(self, canvas: Array, grid: Grid, value: int) -> None:
-        paint_polygon(canvas, grid.to_cells(self._edges), value)
+        starts, ends = grid.to_cells(self._edges) - 0.5  # from the first cell's centre
+        fill_polygon(canvas, starts, ends, value)
 
     def outline_points(self, step_px: float) -> Points:
         outline = shapely.segmentize(self.polygon.boundary, step_px)

@@ -1,4 +1,4 @@
-"""Grids of cells over a slide, and polygons filled on them by the cells' centres."""
+"""Grids of cells over a slide, and the edges of polygons."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from slidescout.data import Point
-from slidescout.imaging import Array, Floats, Indices, Points
+from slidescout.imaging import Floats, Points
 
 
 class Grid(NamedTuple):
@@ -36,35 +36,3 @@ def edges_of(polygon: shapely.Geometry) -> Floats:
     points, ring = shapely.get_coordinates(rings, return_index=True)
     is_edge = ring[:-1] == ring[1:]
     return np.stack([points[:-1][is_edge], points[1:][is_edge]])
-
-
-def paint_polygon(canvas: Array, edges: Floats, value: int) -> None:
-    """Along each row, every edge that is crossed switches between outside and inside.
-
-    OpenCV's own fill also sets the pixels that an edge only touches, which would grow every class by half a pixel.
-    """
-    height, width = canvas.shape
-    starts, ends = edges
-    first_rows = _next_centre(np.minimum(starts[:, 1], ends[:, 1]), height)
-    row_counts = _next_centre(np.maximum(starts[:, 1], ends[:, 1]), height) - first_rows
-    edge = np.repeat(np.arange(len(starts)), row_counts)
-    if not edge.size:
-        return
-    crossings_before = np.cumsum(row_counts) - row_counts
-    rows = first_rows[edge] + np.arange(len(edge)) - crossings_before[edge]
-    run, rise = (ends[edge] - starts[edge]).T
-    crossing_x = starts[edge, 0] + (rows + 0.5 - starts[edge, 1]) * run / rise
-    columns = _next_centre(crossing_x, width)
-
-    top = rows.min()
-    left = columns.min()
-    window = canvas[top : rows.max() + 1, left : columns.max()]
-    switches = np.zeros((window.shape[0], window.shape[1] + 1), bool)
-    np.logical_xor.at(switches, (rows - top, columns - left), True)
-    inside = np.logical_xor.accumulate(switches, axis=1)
-    window[inside[:, :-1]] = value
-
-
-def _next_centre(positions: Floats, count: int) -> Indices:
-    """The first cell whose centre is not before each position, from 0 to `count`."""
-    return np.asarray(np.ceil(positions - 0.5).clip(0, count), np.intp)

@@ -10,7 +10,7 @@ import xxhash
 
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Hashes, Plan
-from slidescout.data.reasons import ReasonCode
+from slidescout.data.reasons import ReasonCode, needs_a_person
 from slidescout.data.review import Interface, KeptSlide
 from slidescout.data.source import Source
 from slidescout.errors import Busy, printable
@@ -20,7 +20,7 @@ from slidescout.service.desk import archive
 from slidescout.service.desk.hiding import without_label
 from slidescout.service.desk.shelf import ID_DIGITS
 from slidescout.service.desk.store import NotKept, Store
-from slidescout.service.desk.work import Work, needs_a_person
+from slidescout.service.desk.work import Work
 from slidescout.service.fair_queue import FairQueue
 
 _MOST_PENDING = 64  # one lane may use half of this, and half of MAX_QUEUED_BYTES

@@ -5,7 +5,7 @@ from pydantic import Field
 from slidescout.data.decision import Decision
 from slidescout.data.options import PlanOptions
 from slidescout.data.plan import Plan
-from slidescout.data.reasons import ReasonCode, Verdict
+from slidescout.data.reasons import ReasonCode, Verdict, needs_a_person
 from slidescout.data.record import Record, validated
 from slidescout.data.review import SlideState, Step
 from slidescout.errors import BadRequest
@@ -51,10 +51,6 @@ class Work(Record):
         elif self.state != "planned" and verdict != "bad_preview":
             verdict = "review"
         return self.draft.model_copy(update={"verdict": verdict, "review": self.decision})
-
-
-def needs_a_person(verdict: Verdict) -> bool:
-    return verdict in ("review", "bad_preview")
 
 
 def obstacle_to_approval(plan: Plan) -> str | None:
