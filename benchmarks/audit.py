@@ -132,7 +132,7 @@ def speed(slides, folder, files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=103, help="The method was tuned on 1 to 3, and 100 to 102.")
+    parser.add_argument("--seed", type=int, default=104, help="The method was tuned on 1 to 3, and 100 to 103.")
     parser.add_argument("--slides", type=int, default=200)
     parser.add_argument("--folder", type=Path, default=Path("out/audit-benchmark"))
     parser.add_argument("--speed", type=int, metavar="FILES", help="Instead, time the command on so many files.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from slidescout.audit.darkness import OPAQUE_CODES, most_within
 from slidescout.audit.layers import MacroLayers, ScanLayers
-from slidescout.imaging import Grey, Mask, above, dilate, erode
+from slidescout.imaging import Grey, Mask, above, dilate, erode, pieces_of
 
 FAINTEST_CODES = 16
 """About 2.5% of the light. What is fainter on the macro may be a gap in the tissue."""
@@ -23,6 +23,7 @@ _HALO_PX = 3  # the macro's lens spreads dark tissue this far
 _BODY_SHARE = 0.75
 _SLIVER_SHARE = 0.4
 _SLIVER_PROBABILITY = 0.78
+_SMALL_PIECE_MM2 = 2.0
 _SHADOW_PX = 8  # lit from the front, tissue casts a shadow this far
 _SHADOW_SHARE = 0.55
 _STRAY_CODES = 60  # about a tenth of the light
@@ -65,7 +66,14 @@ def _slivers(macro: MacroLayers, scan: ScanLayers, blank: Mask) -> Mask:
     is_plain = above(macro.scores, _SLIVER_PROBABILITY)
     is_solid = macro.darkness >= _SLIVER_SHARE * most_within(macro.darkness, _HALO_PX)
     cores = blank & is_plain & is_solid & dilate(scan.filled, _CUT_REACH_PX)
-    return blank & dilate(cores, _EDGE_SLACK_PX)
+    return blank & dilate(cores, _EDGE_SLACK_PX) | _small_and_pale(is_plain, macro) & scan.filled
+
+
+def _small_and_pale(tissue: Mask, macro: MacroLayers) -> Mask:
+    """Of such a piece the network sees more than the darkness shows, and a sliver is a large share."""
+    pieces = pieces_of(tissue)
+    small = pieces.select(pieces.areas * macro.px_mm2 <= _SMALL_PIECE_MM2)
+    return np.asarray(small & (most_within(macro.darkness, _HALO_PX) < _PLAIN_CODES))
 
 
 def _halo(macro: MacroLayers, scan: ScanLayers, expected: Grey) -> Mask:

@@ -54,7 +54,8 @@ def find_missed(macro: MacroLayers, scan: ScanLayers) -> Missed:
     is_sure = sure.is_sizeable & is_plain & (sure.probability >= _SURE_PROBABILITY)
     sure_mask = sure.mask_of(is_sure)
 
-    likely = macro.tissue(_FRINGE_PROBABILITY) | continued
+    on_the_rim = above(macro.scores, _SURE_PROBABILITY) & ~macro.inner_glass
+    likely = macro.tissue(_FRINGE_PROBABILITY) | continued | on_the_rim
     hints = pieces_of(macro.tissue(_HINT_PROBABILITY))
     lone_hints = hints.select(hints.count_in(tissue) == 0)  # round a piece, a hint is only its blur
     lacking = gaps.within(likely | lone_hints) | (gaps.slivers & tissue)

@@ -34,6 +34,7 @@ _WHITE_LEVEL = 253
 _SEAM_PX = 3  # JPEG rings beside a filled tile
 _GLASS_SPREAD_LEVELS = 4
 _LEAST_GLASS_BORDER_SHARE = 0.4
+_STRAIGHT_SHARE_OF_A_FILL = 0.6
 
 _GLASS_PERCENTILE = 97
 _GLASS_SAMPLE_PX = 20_000
@@ -116,15 +117,32 @@ def with_margin(rgb: Rgb) -> Rgb:
 
 
 def _white_fill(grey: Grey, stored: Mask) -> Mask:
-    """White is a fill if what borders it is mostly glass of one darker level. White glass borders only on things."""
+    """White glass borders only on things. A white fill borders on darker glass, or ends along the tiles' edges."""
     white = dilate(erode(grey >= _WHITE_LEVEL, 1), 1)
+    is_fill = _borders_on_glass(white, grey, stored) or _straight_share(white, stored) > _STRAIGHT_SHARE_OF_A_FILL
+    return white if is_fill else np.zeros_like(white)
+
+
+def _borders_on_glass(white: Mask, grey: Grey, stored: Mask) -> bool:
     border = grey[dilate(white, _SEAM_PX) & ~dilate(white, _SEAM_PX - 1) & stored]
-    if border.size:
-        level = np.median(border)
-        is_one_level = np.mean(np.abs(border - level) <= _GLASS_SPREAD_LEVELS) > _LEAST_GLASS_BORDER_SHARE
-        if is_one_level and _DIMMEST_BRIGHT_FIELD < level < _WHITE_LEVEL - _GLASS_SPREAD_LEVELS:
-            return white
-    return np.zeros_like(white)
+    if not border.size:
+        return False
+    level = np.median(border)
+    is_one_level = np.mean(np.abs(border - level) <= _GLASS_SPREAD_LEVELS) > _LEAST_GLASS_BORDER_SHARE
+    return bool(is_one_level and _DIMMEST_BRIGHT_FIELD < level < _WHITE_LEVEL - _GLASS_SPREAD_LEVELS)
+
+
+def _straight_share(white: Mask, stored: Mask) -> float:
+    """Of its outline, what runs along the rows or the columns for half a tile or more."""
+    outline_px = 0
+    straight_px = 0
+    for mask, known in ((white, stored), (white.T, stored.T)):
+        edges = np.ascontiguousarray((mask[1:] != mask[:-1]) & known[1:] & known[:-1]).view(np.uint8)
+        outline_px += int(np.count_nonzero(edges))
+        if edges.size:
+            straight = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((1, _LEAST_FILL_PX), np.uint8))
+            straight_px += int(np.count_nonzero(straight))
+    return straight_px / max(outline_px, 1)
 
 
 def _even(grey: Grey, side_px: int) -> Mask:

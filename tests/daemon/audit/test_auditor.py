@@ -147,3 +147,11 @@ def test_a_label_that_was_scanned_too_shows_in_no_picture(auditor, tmp_path, see
     pictures = draw_pictures(auditor.examine(path), auditor.detector)
     label_ends = [decode(jpeg)[20:-20, 30:200].astype(int) for jpeg in (pictures.macro, pictures.scan)]
     assert max(np.abs(end - HIDDEN).max() for end in label_ends) < 12
+
+
+def test_white_tiles_that_border_only_on_tissue_are_skipped_ones(auditor, tmp_path):
+    rows, columns = np.indices(SLIDE.tissue.shape) // 16
+    inner_tiles = np.bincount((rows * 1000 + columns).ravel(), ~SLIDE.tissue.ravel()) == 0
+    scanned = inner_tiles[rows * 1000 + columns]
+    audit = auditor.audit(SLIDE.write(tmp_path / "a.svs", scan=np.where(scanned[..., None], SLIDE.scan, np.uint8(255))))
+    assert audit.missed_mm2 == pytest.approx(area_mm2(SLIDE.tissue & ~scanned), rel=0.25)
