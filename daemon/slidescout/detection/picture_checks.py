@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from slidescout.data.reasons import Reason, ReasonCode
-from slidescout.detection.slide import FoundSlide
-from slidescout.imaging import Grey, Mask, Rgb, rescale, size_of
+from slidescout.detection.slide import FoundSlide, inner
+from slidescout.imaging import Grey, Mask, Rgb, rescale, rescale_mask, size_of
 from slidescout.imaging.colour import percentiles
 
 _DARKEST_GLASS = 40  # of 255; below it, pale tissue is less than one grey level
@@ -24,6 +24,8 @@ _EDGE_SPAN = 4  # an edge is measured over so many cells each way
 _STRONGEST_CELLS = 40
 _FAINTEST_EDGE = 20  # grey levels
 _LEAST_SHARPNESS = 0.39  # of an edge's step, the share that falls in the middle quarter of its span
+_CRISP_SHARE = 0.6
+_HOLDER_REACH_CELLS = 15
 _COARSEST_SHARP_PX_UM = 180  # the span grows with coarser pixels, which are not a fault of focus
 
 
@@ -105,11 +107,19 @@ def _blurred(picture: Picture) -> Reason | None:
         middle_steps = _steps(grey, down, across)
         if np.count_nonzero(middle_steps >= math.ceil(_LEAST_SHARPNESS * 255)) >= _STRONGEST_CELLS:
             continue  # sharp, whatever the whole step is
-        whole_step = _strongest(_steps(grey, down * _EDGE_SPAN, across * _EDGE_SPAN))
+        whole_steps = _steps(grey, down * _EDGE_SPAN, across * _EDGE_SPAN)
+        whole_step = _strongest(whole_steps)
         is_sharp = np.count_nonzero(middle_steps >= math.ceil(_LEAST_SHARPNESS * whole_step)) >= _STRONGEST_CELLS
-        if whole_step >= _FAINTEST_EDGE and not is_sharp:
+        if whole_step >= _FAINTEST_EDGE and not is_sharp and not _is_crisp_inside(middle_steps, whole_steps, picture):
             return ReasonCode.BLURRED.because("the preview is out of focus or shaken, so small pieces may not show")
     return None
+
+
+def _is_crisp_inside(middle_steps: Grey, whole_steps: Grey, picture: Picture) -> bool:
+    """On a clean slide the strongest edges are the holder's, which stands out of focus. What is on the glass counts."""
+    inside = rescale_mask(inner(picture.glass, _HOLDER_REACH_CELLS, slides=1), size_of(middle_steps))
+    least_step = max(_FAINTEST_EDGE, _CRISP_SHARE * _strongest(whole_steps * inside))
+    return _strongest(middle_steps * inside) >= least_step
 
 
 def _steps(grey: Grey, down: int, across: int) -> Grey:

@@ -80,3 +80,11 @@ def test_a_dark_or_blown_frame_is_a_bad_preview(planner, level, code):
     plan = planner.plan(frame, 62.5)
     assert (plan.verdict, codes(plan), plan.regions, plan.compensation) == ("bad_preview", {code}, [], [])
     assert len(tiles_of(planner.plan(frame, 62.5, profile="everything"))) > 3000
+
+
+def test_a_holder_that_is_out_of_focus_is_no_fault_of_a_sharp_picture(planner):
+    grain = np.random.default_rng(0).integers(170, 230, (40, 40), np.uint8)
+    grey = np.full((250, 550), 230, np.uint8)
+    grey[85:165, 230:310] = grain.repeat(2, axis=0).repeat(2, axis=1)
+    grey[:12] = np.linspace(20, 230, 12)[:, None]
+    assert "blurred" not in codes(planner.plan(grey, 100))
