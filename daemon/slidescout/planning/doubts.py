@@ -23,6 +23,7 @@ _LEAST_BARE_SHARE = 0.02
 _LEAST_STAINED_MM2 = 5.0
 _LEAST_TINT_CODES = 6
 _TINT_SHARE_OF_A_CRUMB = 0.4  # the preview's blur dilutes it
+_SAME_HUE_COSINE = 0.8
 
 
 class _Case(NamedTuple):
@@ -123,20 +124,26 @@ def _heavy_dirt(case: _Case) -> Reason | None:
     crumbs = [suspect for suspect in case.suspects.listed() if suspect.looks_like == "dirt"]
     if not _is_much(_area_mm2(crumbs), case):  # print and fingerprints hide nothing
         return None
-    if not _is_much(masks.grid.area_mm2(case.suspicions.listed & dirt & _tinted_like_the_specimen(case)), case):
+    if not _is_much(_like_the_specimen_mm2(case.suspicions.listed & dirt, case), case):
         return None
     message = f"{len(crumbs)} crumbs of {_area_mm2(crumbs):.0f} mm2 in all look like dirt, and are not scanned"
     return ReasonCode.HEAVY_DIRT.because(message, _ids(crumbs))
 
 
-def _tinted_like_the_specimen(case: _Case) -> Mask:
+def _like_the_specimen_mm2(crumbs: Mask, case: _Case) -> float:
     """A crumb of the specimen would show its stain. If it shows none itself, any crumb may be of it."""
     masks = case.masks
     colour = np.array(cv2.mean(masks.darkness, masks.tissue.view(np.uint8))[:3])
     tint = colour - colour.mean()
-    if case.tissue_mm2 < _LEAST_STAINED_MM2 or np.linalg.norm(tint) < _LEAST_TINT_CODES:
-        return masks.glass
-    return np.asarray(masks.darkness @ tint > _TINT_SHARE_OF_A_CRUMB * (tint @ tint))
+    strength = np.linalg.norm(tint)
+    if case.tissue_mm2 < _LEAST_STAINED_MM2 or strength < _LEAST_TINT_CODES:
+        return masks.grid.area_mm2(crumbs)
+    colours = masks.darkness[crumbs]
+    tints = colours - colours.mean(axis=1, keepdims=True)
+    shared = tints @ tint / strength
+    is_strong = shared > _TINT_SHARE_OF_A_CRUMB * strength
+    is_same_hue = shared > _SAME_HUE_COSINE * np.linalg.norm(tints, axis=1)
+    return masks.grid.area_mm2(is_strong & is_same_hue)
 
 
 def _under_pen(case: _Case) -> Reason | None:
