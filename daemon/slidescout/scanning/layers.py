@@ -18,7 +18,7 @@ from slidescout.scanning.tiles import TileHeight, TileImage
 from slidescout.surface.blur import DEPTH_OF_FIELD_UM
 
 _LAYER_STEP_UM = 1.5 * DEPTH_OF_FIELD_UM  # layers overlap, so that the second best is still sharp
-_UNSURE_UM = 1.0  # an error of about the depth of field does not show in one image, so the surface must tell of it
+_LEAST_RESPONSE = 1.0  # of sharpness, between layers near to the focus
 _SHARE_OF_A_SUSPECT = 0.5  # a blot of ink shows detail at its rim alone
 _LEAST_GAIN = 0.2  # of sharpness; noise gives less
 # So many cells are worth a layer; or, on a crumb, this share of its cells.
@@ -33,10 +33,18 @@ class _Stack:
         self.pixels = image.copy()  # a camera may use its buffer again
         self.heights_um = np.full(image.shape[:2], z_um, np.float32)
         self.detail = detail
+        self._softest = detail.sharpness
+
+    @property
+    def has_met_the_tissue(self) -> bool:
+        """Far from focus, one layer is as blurred as another."""
+        responds = self.detail.sharpness - self._softest > _LEAST_RESPONSE
+        return _is_worth_a_layer(responds & self.detail.is_stained, self.detail)
 
     def add(self, image: Array, z_um: float, detail: Detail) -> bool:
         """Gives whether enough of the tissue has gained to look further that way."""
         best = self.detail
+        self._softest = np.minimum(self._softest, detail.sharpness)
         gain = detail.sharpness - best.sharpness - _LEAST_GAIN
         is_better = gain > 0
         if not is_better.any():
@@ -64,16 +72,18 @@ class TileCamera:
         if not len(self._offsets_um):
             return TileImage(image, height.z_um)
         detail = self._gauge.measure(image)
-        layers_um = None
-        if _is_worth_a_layer(self._doubted(detail, height), detail):
-            stack = _Stack(image, height.z_um, detail)
-            for direction in (1, -1):
-                self._climb(stack, height.z_um + direction * self._offsets_um)
-            image, layers_um, detail = stack.pixels, stack.heights_um, stack.detail
-        looks_sharp = not _is_worth_a_layer(self._gauge.looks_soft(detail), detail)
-        if height.is_on_tissue:
-            self._gauge.learn(detail)
-        return TileImage(image, height.z_um, layers_um, looks_sharp)
+        if not _is_worth_a_layer(self._doubted(detail, height), detail):
+            if height.is_on_tissue:
+                self._gauge.learn(detail)
+            return TileImage(image, height.z_um, is_in_focus=height.is_on_tissue)
+
+        stack = _Stack(image, height.z_um, detail)
+        for direction in (1, -1):
+            self._climb(stack, height.z_um + direction * self._offsets_um)
+        is_in_focus = height.is_sure or stack.has_met_the_tissue
+        if height.is_on_tissue and is_in_focus:
+            self._gauge.learn(stack.detail)
+        return TileImage(stack.pixels, height.z_um, stack.heights_um, is_in_focus)
 
     def _doubted(self, detail: Detail, height: TileHeight) -> Mask:
         """A suspect is most often ink or dirt, which lies too far above the tissue for any layer."""
@@ -81,7 +91,7 @@ class TileCamera:
             nearly_sharp = self._gauge.looks_nearly_sharp(detail)
             is_all_over = np.count_nonzero(nearly_sharp) > _SHARE_OF_A_SUSPECT * np.count_nonzero(detail.is_stained)
             return nearly_sharp & is_all_over
-        return detail.is_stained if height.uncertainty_um > _UNSURE_UM else self._gauge.looks_soft(detail)
+        return self._gauge.looks_soft(detail) if height.is_sure else detail.is_stained
 
     def _climb(self, stack: _Stack, heights_um: Array) -> None:
         """For as long as the tissue gets sharper, and the z travel allows."""

@@ -11,16 +11,14 @@ from slidescout.surface.verdict import is_worth_a_look
 
 _ABOUT_SHARPNESS: set[SurfaceReasonCode] = {"uncertain", "piece_not_measured"}
 _ONLY_NOTED: set[SurfaceReasonCode] = {"step"}
-_DEVIATIONS = 2  # layers that reach so many of the surface's own will have met the tissue
 
 
 def settle_doubts(
-    surface: Surface, heights: Mapping[Tile, TileHeight], sharp: Collection[Tile], field_um: Point, reach_um: float
+    surface: Surface, heights: Mapping[Tile, TileHeight], in_focus: Collection[Tile], field_um: Point
 ) -> Surface:
-    """Without its doubts of sharpness, if nearly all the tissue was within the layers' reach or has been seen sharp."""
+    """Without its doubts of sharpness, if nearly all the tissue that it was unsure of has been seen in focus."""
     on_tissue = {tile: height for tile, height in heights.items() if height.is_on_tissue}
-    beyond_reach = [tile for tile, height in on_tissue.items() if _DEVIATIONS * height.uncertainty_um > reach_um]
-    unsettled = [tile for tile in beyond_reach if tile not in sharp]
+    unsettled = [tile for tile, height in on_tissue.items() if not (height.is_sure or tile in in_focus)]
     field_mm2 = math.prod(field_um) / UM2_PER_MM2
     if not on_tissue or is_worth_a_look(len(unsettled) * field_mm2, len(on_tissue) * field_mm2):
         return surface

@@ -46,7 +46,6 @@ def scan_slide(
         return _not_scanned(plan, [because("not_scanned", message)])
 
     scanner = config.scanner
-    reach_um = config.microscope.layer_reach_um
     fit = fit or partial(fit_surface, coverslip_side=scanner.coverslip_side, z_travel_um=scanner.z_travel_um)
     limited = WithinLimits(microscope, config)
     limited.retract()  # this slide may lie higher than the last
@@ -61,12 +60,12 @@ def scan_slide(
             blank = take_blank(limited, plan.compensation, statistics.median(height.z_um for height in due.values()))
         blank_image = blank.image if blank else None
         store.start(focused.surface, blank_image)
-        camera = TileCamera(limited, blank_image, plan.field_um, reach_um)
+        camera = TileCamera(limited, blank_image, plan.field_um, config.microscope.layer_reach_um)
         taken = _take_tiles(limited, camera, due, store, progress)
     finally:
         limited.retract()
-    sharp = {tile for tile, looks_sharp in taken.items() if looks_sharp}
-    focused = focused._replace(surface=settle_doubts(focused.surface, heights, sharp, plan.field_um, reach_um))
+    in_focus = {tile for tile, is_in_focus in taken.items() if is_in_focus}
+    focused = focused._replace(surface=settle_doubts(focused.surface, heights, in_focus, plan.field_um))
     return _result(plan, focused, blank, unfocused=len(lacking) - len(due), unreached=len(due) - len(taken))
 
 
@@ -77,7 +76,7 @@ def _may_be_misplaced(plan: Plan) -> bool:
 def _take_tiles(
     microscope: Microscope, camera: TileCamera, heights: dict[Tile, TileHeight], store: TileStore, progress: Progress
 ) -> dict[Tile, bool]:
-    """Gives those that lay within the limits, and whether each looks sharp."""
+    """Gives those that lay within the limits, and whether each is known to be in focus."""
     taken = {}
     with progress("scanning", len(heights)) as advance:
         for tile, height in heights.items():
@@ -88,7 +87,7 @@ def _take_tiles(
             except OutOfLimits:
                 continue
             store.put(tile, image)
-            taken[tile] = image.looks_sharp
+            taken[tile] = image.is_in_focus
     return taken
 
 

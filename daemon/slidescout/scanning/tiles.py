@@ -6,6 +6,8 @@ from slidescout.data.plan import Plan
 from slidescout.data.surface import Surface
 from slidescout.imaging.types import Array
 
+_UNSURE_UM = 1.0  # an error of about the depth of field does not show in one image, so the surface must tell of it
+
 
 class Tile(NamedTuple):
     number: int
@@ -20,6 +22,10 @@ class TileHeight(NamedTuple):
     is_on_tissue: bool
     """Otherwise the tile is of a margin or a suspect."""
 
+    @property
+    def is_sure(self) -> bool:
+        return self.uncertainty_um <= _UNSURE_UM
+
 
 class TileImage(NamedTuple):
     pixels: Array
@@ -28,8 +34,8 @@ class TileImage(NamedTuple):
     """The surface's height."""
     layers_um: Array | None = None
     """If further layers were taken, the height that each pixel is from."""
-    looks_sharp: bool = False
-    """Whether it was checked, and shows as much detail as the slide's other tissue."""
+    is_in_focus: bool = False
+    """Whether the surface vouches for that, or the layers have shown it."""
 
 
 class TileStore(Protocol):

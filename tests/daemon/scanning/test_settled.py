@@ -10,16 +10,16 @@ from slidescout.surface import fit_surface
 SECTION = drawn_slide(discs((200, 125, 60)))
 
 
-def scan_with_doubt(uncertainty_um, off_um=0, code="uncertain", **settings):
-    """The doubt, and the error, are of the later half of the tiles."""
+def scan_with_doubt(uncertainty_um, off_um=0, code="uncertain", sure_share=0.5, **settings):
+    """The doubt, and the error, are of the later tiles."""
 
     def fit(plan, heights):
         surface = fit_surface(plan, heights)
         (region,) = surface.regions
-        half = len(region.z_um) // 2
+        sure = int(sure_share * len(region.z_um))
         changes = {
-            "z_um": region.z_um[:half] + [z_um + off_um for z_um in region.z_um[half:]],
-            "uncertainty_um": region.uncertainty_um[:half] + [uncertainty_um] * (len(region.z_um) - half),
+            "z_um": region.z_um[:sure] + [z_um + off_um for z_um in region.z_um[sure:]],
+            "uncertainty_um": region.uncertainty_um[:sure] + [uncertainty_um] * (len(region.z_um) - sure),
         }
         reasons = [SurfaceReason(code=code, message="in doubt")]
         regions = [region.model_copy(update=changes)]
@@ -37,8 +37,9 @@ def test_a_doubt_needs_no_review_once_the_layers_have_met_the_tissue(uncertainty
     assert scan.score.in_focus_px > 0.99 * scan.score.tissue_px
 
 
-def test_it_stands_if_the_tissue_lay_beyond_them():
-    result = scan_with_doubt(20, off_um=25).result
+@pytest.mark.parametrize("sure_share", [0, 0.5])
+def test_it_stands_if_the_tissue_lay_beyond_them(sure_share):
+    result = scan_with_doubt(3, off_um=60, sure_share=sure_share).result
     assert (result.verdict, [reason.code for reason in result.reasons]) == ("review", ["uncertain"])
 
 
