@@ -18,10 +18,10 @@ def judge(masks: SlideMasks, regions: list[Region], blanks: list[BlankField], le
 
     if regions and not any(region.focus_points for region in regions):
         reasons.append(ReasonCode.NO_FOCUS_POINT.because("nowhere is safe to focus on; focus by hand"))
-    for region in regions:
-        if region.borrow_focus_from is not None:
-            message = f"region {region.id} has no safe focus point; borrow from region {region.borrow_focus_from}"
-            reasons.append(ReasonCode.FOCUS_BORROWED.because(message))
+    borrowing = sum(region.borrow_focus_from is not None for region in regions)
+    if borrowing:
+        message = f"there is no safe focus point in {borrowing} of the {len(regions)} regions; see borrow_focus_from"
+        reasons.append(ReasonCode.FOCUS_BORROWED.because(message))
     if not blanks:
         message = "there is no room for a whole field of clean glass; use a stored blank image"
         reasons.append(ReasonCode.NO_BLANK_FIELD.because(message))

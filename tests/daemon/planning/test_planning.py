@@ -16,6 +16,12 @@ def test_a_crumb_beside_a_large_section_is_scanned_and_borrows_its_focus():
     assert not small.focus_points and small.borrow_focus_from == large.id and "focus_borrowed" in codes(plan)
 
 
+def test_many_regions_that_borrow_give_one_reason():
+    plan = plan_of({"tissue": SECTION | discs((450, 30, 0), (450, 125, 0), (450, 220, 0))})
+    (reason,) = (reason for reason in plan.reasons if reason.code == "focus_borrowed")
+    assert "3 of the 4 regions" in reason.message
+
+
 def test_a_piece_below_the_profiles_size_is_listed():
     plan = plan_of({"tissue": SECTION | discs((450, 30, 0))}, {"profile": "fast"})
     assert [(piece.reason, piece.area_mm2) for piece in plan.left_out] == [("too_small", 0.01)]
