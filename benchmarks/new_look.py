@@ -1,8 +1,9 @@
 """Write annotated previews of a look that the renderer never makes, to try fine-tuning on.
 
-python benchmarks/new_look.py OUT COUNT SEED [backing|frosted|wax|grid]
+python benchmarks/new_look.py OUT COUNT SEED [backing|frosted|wax|grid|holder]
 
-One back-lit camera takes them all. They have 43.3 um a pixel, and only their tissue is marked.
+One back-lit camera takes them all. They have 43.3 um a pixel, and only their tissue is marked,
+except for `holder`: it is for the slide finder, which needs the artifacts too.
 """
 
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from slidescout.data import Artifact
+from slidescout.data import ARTIFACTS, Artifact
 from slidescout.imaging import dilate
 from slidescout_sim.render.texture import blur, noise
 from slidescout_sim.scanner.rack import Rack
@@ -66,7 +67,16 @@ def grid(rng, slide):
     return darkened(slide, 0.3 * blur(lines.astype(np.float32), 1)[..., None])
 
 
-LOOKS = {look.__name__: look for look in (backing, frosted, wax, grid)}
+def holder(rng, slide):
+    """A label and a holder of mottled pink, as bright as a pale section."""
+    shape = slide.tissue.shape
+    mottle = noise(rng, shape, 1.5 * PX_PER_MM) + 0.5 * noise(rng, shape, 0.2 * PX_PER_MM)
+    glass = np.median(slide.image[on_glass(slide) & ~slide.tissue], axis=0)
+    pink = glass * np.exp(-(1 + 0.6 * mottle).clip(0)[..., None] * (0.04, 0.14, 0.06))
+    return np.where(on_glass(slide)[..., None], slide.image, pink).astype(np.uint8)
+
+
+LOOKS = {look.__name__: look for look in (backing, frosted, wax, grid, holder)}
 
 
 def main(out, count, seed, look="backing"):
@@ -74,7 +84,10 @@ def main(out, count, seed, look="backing"):
     for index in range(count):
         slide = Rack(seed).slide(index, "back-lit").truth.at_scale(UM_PER_PX)
         image = LOOKS[look](np.random.default_rng([seed, index]), slide)
-        (out / f"{index}.tif").write_bytes(layered_tiff(image, {"mask": slide.tissue}))
+        layers = {"mask": slide.tissue}
+        if look == "holder":
+            layers |= {traits.layer_words[0]: slide.artifacts == kind for kind, traits in ARTIFACTS.items()}
+        (out / f"{index}.tif").write_bytes(layered_tiff(image, layers))
 
 
 if __name__ == "__main__":

@@ -8,15 +8,17 @@ It needs the dev extra and Chromium, as the tests do.
 import sys
 import tempfile
 import time
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 from common import Daemon, show
 
-from slidescout import Client, Config
+from slidescout import Client, Config, Planner
 from slidescout.service.desk.shelf import Shelf
 from slidescout_sim.render.slide import SlideSpec, render
 from slidescout_sim.review_demo import page_of
+from slidescout_sim.scanner.rack import LOOKS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import chromium
@@ -47,7 +49,13 @@ look();
 
 
 def filthy_previews():
-    return [render(np.random.default_rng(seed), SlideSpec("biopsy", filthy=True)).image for seed in range(SLIDES)]
+    """Those that go to review, with suspects enough to dismiss."""
+    planner = Planner()
+    for seed in count():
+        preview = render(np.random.default_rng(seed), SlideSpec("biopsy", filthy=True, camera=LOOKS["grey"])).image
+        plan = planner.plan(preview, **SETTINGS)
+        if any(reason.code == "heavy_dirt" and len(reason.suspects) > 2 * CORRECTIONS for reason in plan.reasons):
+            yield preview
 
 
 def time_plans(plain, reviewing, previews):
@@ -109,7 +117,7 @@ def time_queue(page, daemon):
 
 
 def main(folder):
-    previews = filthy_previews()
+    previews = list(islice(filthy_previews(), SLIDES))
     reviewing = Daemon(folder / "reviewing", WITH_PAGE)
     with reviewing:
         with Daemon(folder / "plain", SETTINGS) as plain:

@@ -14,16 +14,17 @@ from slidescout_sim.scanner.daemon import DaemonProcess
 from slidescout_sim.scanner.rack import LOOKS
 
 _USUAL = SlideSpec(camera=LOOKS["back-lit"])
+_GRITTY = replace(_USUAL, specimen="biopsy", filthy=True, camera=LOOKS["grey"])  # with no colour, grit may be tissue
 _RACK = (
-    replace(_USUAL, specimen="biopsy", filthy=True),
+    _GRITTY,
     replace(_USUAL, specimen="section"),
-    replace(_USUAL, specimen="biopsy", filthy=True, camera=LOOKS["vignetted"]),
+    _GRITTY,
     replace(_USUAL, specimen="tma"),
     replace(_USUAL, specimen="section", filthy=True, camera=LOOKS["grey"]),
     replace(_USUAL, specimen="biopsy"),
     replace(_USUAL, specimen="biopsy", filthy=True, camera=LOOKS["dim and yellow"]),
     replace(_USUAL, specimen="section", camera=replace(_USUAL.camera, exposure=0.02)),  # the lamp has failed
-    replace(_USUAL, specimen="biopsy", filthy=True),
+    _GRITTY,
     replace(_USUAL, specimen="section", camera=replace(_USUAL.camera, blur_um=300)),
 )
 _SLIDES_IN_A_RACK = 20
