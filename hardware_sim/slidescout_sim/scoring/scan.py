@@ -11,8 +11,8 @@ from slidescout.scanning import ScanResult, SurfaceFitter, Tile, TileImage, scan
 from slidescout_sim.scanner.microscope import Exposure, SimulatedMicroscope
 from slidescout_sim.scanner.optics import Mounted
 
-_SMALLEST_PIECE_MM2 = 0.05
-_LEAST_SCANNED_SHARE = 0.95  # of a piece that is not lost
+SMALLEST_PIECE_MM2 = 0.05
+LEAST_SCANNED_SHARE = 0.95  # of a piece that is not lost
 
 
 class Score(Record):
@@ -112,6 +112,6 @@ def _count_pieces(slide: Mounted, scanned: Mask) -> tuple[int, int]:
     label_count = len(slide.piece_areas_mm2) + 1
     areas = np.bincount(labels, minlength=label_count)[1:]
     scanned_areas = np.bincount(labels[scanned[slide.tissue]], minlength=label_count)[1:]
-    counts = slide.piece_areas_mm2 >= _SMALLEST_PIECE_MM2
-    is_lost = scanned_areas < _LEAST_SCANNED_SHARE * areas
+    counts = slide.piece_areas_mm2 >= SMALLEST_PIECE_MM2
+    is_lost = scanned_areas < LEAST_SCANNED_SHARE * areas
     return int(np.count_nonzero(counts)), int(np.count_nonzero(counts & is_lost))

@@ -9,13 +9,12 @@ from slidescout.data import Artifact
 from slidescout.detection import FLAT_GLASS
 from slidescout.imaging import Mask, Points, Window, erode, pieces_of, size_of
 from slidescout.labelled import UNSURE_TISSUE, Labelled
+from slidescout_sim.scoring.scan import LEAST_SCANNED_SHARE, SMALLEST_PIECE_MM2
 from slidescout_training.data.dataset import is_mostly_unconfirmed
 from slidescout_training.data.prepared import PALE_LIGHT, flattened
 
 FOCUS_CLEARANCE_UM = 150
 
-_SMALLEST_PIECE_MM2 = 0.05
-_LEAST_COVERED_SHARE = 0.95
 _PALE_SMOOTHING_UM = 250
 _TISSUE_RIM_UM = 150  # any tissue is pale at its blurred edge
 _LEAST_SHARE_ON_GLASS = 0.4
@@ -39,7 +38,7 @@ class Truth:
         self._marked = slide.marked
         self._spoilt = self._marked | self.tissue
         self._pieces = pieces_of(self.tissue)
-        self._is_counted = self._pieces.areas * self.pixel_mm2 >= _SMALLEST_PIECE_MM2
+        self._is_counted = self._pieces.areas * self.pixel_mm2 >= SMALLEST_PIECE_MM2
         self._is_mostly_unconfirmed = is_mostly_unconfirmed(slide)
 
     @property
@@ -62,7 +61,7 @@ class Truth:
 
     def lost_pieces(self, scanned: Mask) -> Mask:
         """A flag for each piece: whether it is large enough to count, and too much of it is outside the scan."""
-        is_cut = self._pieces.count_in(scanned) < _LEAST_COVERED_SHARE * self._pieces.areas
+        is_cut = self._pieces.count_in(scanned) < LEAST_SCANNED_SHARE * self._pieces.areas
         return np.asarray(self._is_counted & is_cut)
 
     def lost_tissue(self, scanned: Mask) -> Mask:
