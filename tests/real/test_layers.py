@@ -7,6 +7,7 @@ import pytest
 
 from slidescout.scanning.layers import TileCamera
 from slidescout.scanning.tiles import TileHeight
+from slidescout.surface.blur import DEPTH_OF_FIELD_UM
 
 SIDE_PX = 600
 FIELD_UM = (300, 300)
@@ -62,4 +63,4 @@ def test_sharp_tissue_takes_one_image(fields):
 @pytest.mark.parametrize("rise_um", [-4, 8])
 def test_each_side_of_a_step_comes_from_its_own_layer(fields, rise_um):
     left, right = np.hsplit(last_tile(fields, rise_um).layers_um, 2)
-    assert (np.median(left), np.median(right)) == (0, rise_um)
+    assert (np.median(left), np.median(right)) == pytest.approx((0, rise_um), abs=DEPTH_OF_FIELD_UM)

@@ -21,6 +21,7 @@ _LAYER_STEP_UM = 1.5 * DEPTH_OF_FIELD_UM  # layers overlap, so that the second b
 _LEAST_RESPONSE = 1.0  # of sharpness, between layers near to the focus
 _SHARE_OF_A_SUSPECT = 0.5  # a blot of ink shows detail at its rim alone
 _LEAST_GAIN = 0.2  # of sharpness; noise gives less
+_LEAST_RISE = 0.1  # is worth looking further, since far from focus a step gains little
 # So many cells are worth a layer; or, on a crumb, this share of its cells.
 _LEAST_CELLS = 12
 _LEAST_SHARE = 0.5
@@ -47,14 +48,14 @@ class _Stack:
         self._softest = np.minimum(self._softest, detail.sharpness)
         gain = detail.sharpness - best.sharpness - _LEAST_GAIN
         is_better = gain > 0
-        if not is_better.any():
-            return False
-        # Enlarged before it is cut, so that the seams follow the tissue and not the cells.
-        replaced = cv2.resize(gain, size_of(image)) > 0
-        cv2.copyTo(image, replaced.view(np.uint8), self.pixels)
-        self.heights_um[replaced] = z_um
-        self.detail = Detail(*np.where(is_better, detail, best))
-        return _is_worth_a_layer(is_better & best.is_stained, best)
+        if is_better.any():
+            # Enlarged before it is cut, so that the seams follow the tissue and not the cells.
+            replaced = cv2.resize(gain, size_of(image)) > 0
+            cv2.copyTo(image, replaced.view(np.uint8), self.pixels)
+            self.heights_um[replaced] = z_um
+            self.detail = Detail(*np.where(is_better, detail, best))
+        is_rising = detail.sharpness - best.sharpness > _LEAST_RISE
+        return _is_worth_a_layer(is_rising & best.is_stained, best)
 
 
 class TileCamera:
