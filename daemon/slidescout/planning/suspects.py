@@ -82,8 +82,8 @@ def weigh_suspects(masks: SlideMasks, pieces: Pieces, profile: Profile) -> Suspi
     matter = visible & dilate(objects.pieces.select(decisions.is_scanned), 1) | faint_rims
     if decisions.has_specimen:
         matter |= uneven_rings(masks)
-    if decisions.has_specimen and not masks.knows_the_glass:
-        matter |= stained_spots(masks)
+        if not masks.knows_the_glass:
+            matter |= stained_spots(masks)
     usable = masks.glass & ~masks.excluded
     return Suspicions(
         matter=matter,

@@ -7,10 +7,9 @@ from slidescout.data.record import Point
 from slidescout.data.surface import Surface, SurfaceReasonCode
 from slidescout.planning.grid import UM2_PER_MM2
 from slidescout.scanning.tiles import Tile, TileHeight
-from slidescout.surface.verdict import is_worth_a_look
+from slidescout.surface.verdict import is_worth_a_look, verdict_for
 
 _ABOUT_SHARPNESS: set[SurfaceReasonCode] = {"uncertain", "piece_not_measured"}
-_ONLY_NOTED: set[SurfaceReasonCode] = {"step"}
 
 
 def settle_doubts(
@@ -23,5 +22,4 @@ def settle_doubts(
     if not on_tissue or is_worth_a_look(len(unsettled) * field_mm2, len(on_tissue) * field_mm2):
         return surface
     reasons = [reason for reason in surface.reasons if reason.code not in _ABOUT_SHARPNESS]
-    is_grave = any(reason.code not in _ONLY_NOTED for reason in reasons)
-    return surface.model_copy(update={"reasons": reasons, "verdict": "review" if is_grave else "ok"})
+    return surface.model_copy(update={"reasons": reasons, "verdict": verdict_for(reasons)})

@@ -49,10 +49,16 @@ def judge(
     grave += _uncertain(layout.spots, spots, unsure)
     grave += _extrapolated(heights, tiles)
     grave += _withheld(regions)
-    if not grave:
-        return Judged("ok", [*_steps(heights)], nowhere)
+    reasons = [*grave, *_steps(heights)]
+    if verdict_for(reasons) == "ok":
+        return Judged("ok", reasons, nowhere)
     extrapolated = _beyond_heights_um(heights, spots) > FAR_BEYOND_UM
-    return Judged("review", [*grave, *_steps(heights)], unmeasured | unsure | extrapolated)
+    return Judged("review", reasons, unmeasured | unsure | extrapolated)
+
+
+def verdict_for(reasons: list[SurfaceReason]) -> SurfaceVerdict:
+    """A step is only noted. Every other reason needs a look."""
+    return "ok" if all(reason.code == "step" for reason in reasons) else "review"
 
 
 def _at_odds(heights: Screened) -> Iterator[SurfaceReason]:
@@ -153,7 +159,7 @@ def _withheld(regions: list[RegionHeights]) -> Iterator[SurfaceReason]:
 
 
 def _steps(heights: Screened) -> Iterator[SurfaceReason]:
-    """A step is only noted. Until it has been traced, the tiles beside it are uncertain."""
+    """Until a step has been traced, the tiles beside it are uncertain."""
     on_terrace = heights.trusted & (heights.sites.terrace != MAIN_TERRACE)
     for piece in np.unique(heights.sites.piece[on_terrace]):
         yield SurfaceReason(code="step", message=f"piece {piece} has a step; a tile across it needs two heights")

@@ -47,7 +47,7 @@ def test_flat_tissue_takes_few_further_images():
 
 def test_no_layer_lies_beyond_the_reach():
     stacks = images_by_tile(bench_with(9, microscope={"layer_reach_um": 4}))
-    assert 2.5 < max(abs(z_um - heights[0]) for heights in stacks for z_um in heights) <= 4
+    assert 2.9 < max(abs(z_um - heights[0]) for heights in stacks for z_um in heights) < 3.1  # two steps of 1.5
 
 
 def test_a_layer_outside_the_z_travel_is_left_out_and_its_tile_is_kept():
