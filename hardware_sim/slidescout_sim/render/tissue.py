@@ -10,7 +10,16 @@ from numpy.random import Generator
 
 from slidescout.data import Artifact
 from slidescout.errors import BadSettings
-from slidescout.imaging import Array, dilate, distance_inside, pieces_of, rescale, rescale_labels, scaled_size
+from slidescout.imaging import (
+    Array,
+    dilate,
+    distance_inside,
+    pieces_of,
+    rescale,
+    rescale_labels,
+    scaled_size,
+    window_round,
+)
 from slidescout.labelled import TISSUE, Labelled
 from slidescout_sim.render.canvas import Stamp, add_artifacts
 from slidescout_sim.render.stains import DAB, EOSIN, HAEMATOXYLIN, SPECIAL_DYES, density_of, light_of
@@ -181,8 +190,8 @@ class DrawnTissue:
 
 
 def _trimmed(slide: Labelled) -> Labelled:
-    x, y, width, height = cv2.boundingRect(dilate(slide.tissue | (slide.artifacts == Artifact.PEN), 6).view(np.uint8))
-    return replace(slide, artifacts=slide.artifacts * slide.marked).cropped(np.s_[y : y + height, x : x + width])
+    window = window_round(dilate(slide.tissue | (slide.artifacts == Artifact.PEN), 6))
+    return replace(slide, artifacts=slide.artifacts * slide.marked).cropped(window)
 
 
 class RealTissue:
